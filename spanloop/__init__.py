@@ -1,0 +1,1 @@
+"""Spanloop turns text into labelled entities and a trained model."""

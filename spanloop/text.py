@@ -1,0 +1,33 @@
+"""Cutting text into words, and telling when two texts are the same."""
+
+import hashlib
+import unicodedata
+
+import regex
+
+# These scripts put no space at a word's edge (Korean glues particles to names), so a span
+# may begin or end at any of their characters.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[\p{{L}}--[{_UNSPACED}]]"
+_WORD = regex.compile(
+    rf"{_LETTER}[{_LETTER}\p{{M}}]*|\p{{Nd}}[\p{{Nd}}\p{{M}}]*|(?![\s\x1c-\x1f])\X(?<![\s\x1c-\x1f])|[^\s\x1c-\x1f]",
+    regex.VERSION1,
+)
+
+
+def word_offsets(text: str) -> list[tuple[int, int]]:
+    """Start and end of each word: a run of letters, a run of digits, or any other single character.
+
+    Every character that `str.isspace` rejects lies in exactly one word.
+    """
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+def fold(text: str) -> str:
+    """The text without its differences of case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def fingerprint(text: str) -> int:
+    """A non-negative 63-bit hash that texts share when they fold to the same thing."""
+    return int.from_bytes(hashlib.blake2b(fold(text).encode(), digest_size=8).digest()) >> 1
