@@ -1,0 +1,189 @@
+"""The network: a pretrained encoder and a linear head that scores every tag of every word.
+
+Shapes: B texts or windows, T words, S subwords, H hidden size, K tags.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from spanloop.errors import ModelError
+from spanloop.model import folder as saved
+from spanloop.model.batching import TokenBudget, batches_by_length
+from spanloop.model.hardware import best_device, has_bfloat16, limit_threads
+from spanloop.model.lattice import OUTSIDE, ROLES, tag, tag_count
+from spanloop.model.pretrained import empty_encoder, load_encoder
+from spanloop.model.subwords import Indices, Shape, Tokenized
+from spanloop.model.windows import cut_windows
+
+WINDOW = 160
+BATCH_TOKENS = {"cpu": 2_048, "cuda": 32_768}
+# How far a new label's scores start below those of "outside", since most words are outside.
+NEW_LABEL_HANDICAP = 4.0
+SHAPE_IN = 1.0
+
+
+class BoundaryModel(nn.Module):
+    """Make one with `from_encoder` or `load`; use it through `training.train` and `inference.predict`."""
+
+    def __init__(
+        self,
+        encoder: PreTrainedModel,
+        tokenizer: Tokenizer,
+        encoder_name: str,
+        labels: Sequence[str],
+        window: int,
+    ) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.tokenizer = tokenizer
+        self.encoder_name = encoder_name
+        self.window = window
+        # A text that holds "[SEP]" or "<s>" means those characters.
+        tokenizer.encode_special_tokens = True
+        self._opening, self._closing = _special_tokens(tokenizer)
+
+        # Few examples touch few rows of the vocabulary, which can be most of the encoder's weights.
+        vocabulary = encoder.get_input_embeddings().requires_grad_(False)
+        self.shape_embeddings = nn.Parameter(
+            torch.zeros(len(Shape), vocabulary.get_parameter("weight").shape[1])
+        )
+        # One row a tag: weights for a word's first subword, its last subword and its shapes, then a bias.
+        self.head = nn.Parameter(torch.zeros(tag_count(0), 2 * encoder.config.hidden_size + len(Shape) + 1))
+        self.labels: tuple[str, ...] = ()
+        self.set_labels(labels)
+
+        limit_threads()
+        self.move_to(best_device())
+        self.eval()
+
+    @classmethod
+    def from_encoder(cls, name_or_folder: str, labels: Sequence[str]) -> Self:
+        """An untrained model on a Hugging Face encoder."""
+        encoder, tokenizer = load_encoder(name_or_folder)
+        positions = getattr(encoder.config, "max_position_embeddings", 0)
+        # Room for the special tokens, and for the two positions that RoBERTa never uses.
+        room = positions - sum(map(len, _special_tokens(tokenizer))) - 2
+        return cls(encoder, tokenizer, name_or_folder, labels, min(WINDOW, room) if room > 0 else WINDOW)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        manifest = saved.read_manifest(folder)
+        with saved.reading(folder / saved.ENCODER) as file:
+            encoder = empty_encoder(saved.read_json(file))
+        with saved.reading(folder / saved.TOKENIZER) as file:
+            tokenizer = Tokenizer.from_file(str(file))
+        model = cls(encoder, tokenizer, manifest.encoder, manifest.labels, manifest.window)
+        saved.read_weights(folder, model)
+        return model
+
+    def save(self, folder: Path) -> None:
+        manifest = saved.Manifest(self.encoder_name, list(self.labels), self.window)
+        saved.write(
+            folder, manifest, self.encoder.config.to_json_string(use_diff=False), self.tokenizer, self
+        )
+
+    def set_labels(self, labels: Sequence[str]) -> None:
+        """Keep the weights of the labels that stay, by name; new labels start as rare."""
+        if not labels or len(set(labels)) < len(labels):
+            raise ModelError(f"A model needs at least one label, and each only once, but got {list(labels)}.")
+        head = self.head.detach()
+        fresh = head[OUTSIDE].repeat(len(ROLES), 1)
+        fresh[:, -1] -= NEW_LABEL_HANDICAP
+        rows = {label: head[tag(index, 0) : tag(index + 1, 0)] for index, label in enumerate(self.labels)}
+        self.head = nn.Parameter(torch.cat([head[:1], *(rows.get(label, fresh) for label in labels)]))
+        self.labels = tuple(labels)
+
+    def move_to(self, device: torch.device) -> None:
+        """Run on this device, with the precision and the batch size that suit it."""
+        try:
+            self.to(device)
+        except torch.OutOfMemoryError as error:
+            raise ModelError(
+                f"The encoder {self.encoder_name} doesn't fit in the GPU's free memory. Free some, choose a "
+                'smaller encoder, or set CUDA_VISIBLE_DEVICES="" to use the CPU.'
+            ) from error
+        self.device = device
+        self.bfloat16 = has_bfloat16(device)
+        self.budget = TokenBudget(BATCH_TOKENS[device.type])
+
+    @property
+    def device_name(self) -> str:
+        hardware = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "cpu"
+        return f"{hardware}, {'bf16' if self.bfloat16 else 'fp32'}"
+
+    def forward(self, texts: Sequence[Tokenized]) -> tuple[Tensor, Tensor]:
+        """Tag scores, (B, T, K), and word counts, (B,), for texts of one word or more and any length."""
+        by_subword, by_shape, bias = self.head.split([self.head.shape[1] - len(Shape) - 1, len(Shape), 1], 1)
+        # All the texts' subwords lie end to end, and so do their words.
+        bounds = np.cumsum([0, *(len(text.subwords) for text in texts)]).tolist()
+        subword_scores = self._score_subwords(texts, bounds, by_subword)  # (subwords, K, 2)
+        edges = [text.edges + start for text, start in zip(texts, bounds, strict=False)]
+        first, last = self._tensor(np.concatenate(edges)).T
+        shapes = self._count_shapes(np.concatenate([text.shapes for text in texts]))
+        word_scores = subword_scores[first, :, 0] + subword_scores[last, :, 1] + shapes @ by_shape.T + bias.T
+
+        lengths = np.array([len(text.offsets) for text in texts])
+        scores = word_scores.new_zeros(len(texts), lengths.max(), len(self.head))
+        scores[self._tensor(np.arange(lengths.max()) < lengths[:, None])] = word_scores
+        return scores, self._tensor(lengths)
+
+    def _score_subwords(self, texts: Sequence[Tokenized], bounds: list[int], weights: Tensor) -> Tensor:
+        """What each subword adds to each tag as a word's first and as its last: (subwords, K, 2).
+
+        Hidden states become scores batch by batch, so they are never held for a whole text.
+        """
+        subwords = np.concatenate([text.subwords for text in texts])
+        shapes = np.concatenate([text.shapes[text.owners] for text in texts])  # (subwords, 3)
+        windows = np.array(
+            [
+                window
+                for text in range(len(texts))
+                for window in cut_windows(*bounds[text : text + 2], self.window)
+            ]
+        )
+        opening, closing = len(self._opening), len(self._closing)
+        lengths = windows[:, 1] - windows[:, 0] + opening + closing
+        weights = weights.reshape(2 * len(weights), -1)  # (2K, H)
+        scores = weights.new_empty(len(subwords), len(weights))
+        for batch in batches_by_length(lengths.tolist(), self.budget.tokens):
+            start, end, keep_start, keep_end = windows[batch].T[..., None]  # (B, 1) each
+            positions = start - opening + np.arange(lengths[batch[0]])  # (B, S)
+            ids = subwords.take(positions, mode="clip")
+            ids[:, :opening] = self._opening
+            np.put_along_axis(ids, opening + end - start + np.arange(closing), self._closing, 1)
+            is_text = self._tensor((start <= positions) & (positions < end))
+            shape_counts = self._count_shapes(shapes.take(positions, 0, mode="clip")) * is_text[..., None]
+            hidden = self._encode(self._tensor(ids), shape_counts, self._tensor(positions < end + closing))
+            kept = (keep_start <= positions) & (positions < keep_end)
+            scores[self._tensor(positions[kept])] = hidden[self._tensor(kept)].float() @ weights.T
+        return scores.unflatten(1, (-1, 2))  # type: ignore[no-any-return,no-untyped-call]
+
+    def _encode(self, ids: Tensor, shape_counts: Tensor, mask: Tensor) -> Tensor:
+        """(B, S) subwords to (B, S, H) hidden states. Shapes go in too, so an uncased encoder sees case."""
+        embedded = self.encoder.get_input_embeddings()(ids) + SHAPE_IN * shape_counts @ self.shape_embeddings
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            hidden: Tensor = self.encoder(inputs_embeds=embedded, attention_mask=mask.long())[0]
+        return hidden
+
+    def _count_shapes(self, shapes: Indices) -> Tensor:
+        """(..., 3) shapes as (..., len(Shape)) ones and zeros."""
+        counts = torch.zeros(*shapes.shape[:-1], len(Shape), device=self.device)
+        return counts.scatter_(-1, self._tensor(shapes), 1)
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+
+def _special_tokens(tokenizer: Tokenizer) -> tuple[Indices, Indices]:
+    """The ids that the tokenizer puts before and after a text."""
+    encoding = tokenizer.encode("a")
+    text = [position for position, sequence in enumerate(encoding.sequence_ids) if sequence is not None]
+    ids = np.array(encoding.ids, np.int64)
+    return ids[: text[0]], ids[text[-1] + 1 :]

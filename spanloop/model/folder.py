@@ -1,0 +1,96 @@
+"""A saved model's folder: JSON and safetensors, with all that is needed to run it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from spanloop.errors import ModelError
+
+FORMAT = 1
+MANIFEST = "spanloop.json"
+ENCODER = "encoder.json"
+TOKENIZER = "tokenizer.json"
+WEIGHTS = "weights.safetensors"
+
+
+class Manifest(NamedTuple):
+    encoder: str
+    labels: list[str]
+    window: int
+
+
+def write(folder: Path, manifest: Manifest, config: str, tokenizer: Tokenizer, model: nn.Module) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        save_file({name: tensor.contiguous() for name, tensor in _tensors(model).items()}, folder / WEIGHTS)
+        (folder / ENCODER).write_text(config, "utf-8")
+        (folder / TOKENIZER).write_text(tokenizer.to_str(), "utf-8")
+        # Last, so that a folder with a manifest is whole.
+        (folder / MANIFEST).write_text(
+            json.dumps({"format": FORMAT, **manifest._asdict()}, indent=2), "utf-8"
+        )
+    except (OSError, SafetensorError) as error:
+        raise ModelError(
+            f"The model can't be saved in {folder}: {error}. Check the free space and the permissions."
+        ) from error
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise ModelError(
+            f"{folder} holds no Spanloop model: {MANIFEST} is missing. Check the path, or train again."
+        )
+    with reading(folder / MANIFEST) as file:
+        fields = read_json(file)
+        version = fields["format"]
+        newer = version > FORMAT
+    if newer:
+        raise ModelError(
+            f"The model in {folder} has format {version}, and this Spanloop reads up to {FORMAT}. "
+            "Upgrade Spanloop."
+        )
+    with reading(file):
+        match fields:
+            case {"encoder": str(encoder), "labels": [*labels], "window": int(window)} if (
+                window > 0 and labels and all(isinstance(label, str) for label in labels)
+            ):
+                return Manifest(encoder, labels, window)
+        raise ValueError("it needs an encoder, a list of labels and a window")
+
+
+def read_json(file: Path) -> Any:
+    return json.loads(file.read_bytes())
+
+
+def read_weights(folder: Path, model: nn.Module) -> None:
+    with reading(folder / WEIGHTS) as file, safe_open(file, "pt") as stored, torch.no_grad():
+        for name, tensor in _tensors(model).items():
+            saved = stored.get_tensor(name)
+            if saved.shape != tensor.shape:
+                raise ValueError(f"{name} has the shape {list(saved.shape)}, not {list(tensor.shape)}")
+            tensor.copy_(saved)
+
+
+@contextmanager
+def reading(file: Path) -> Iterator[Path]:
+    """Report any failure inside as damage to this file. Some of the readers raise a bare `Exception`."""
+    try:
+        yield file
+    except Exception as error:
+        raise ModelError(
+            f"The model in {file.parent} is damaged: {file.name} can't be read "
+            f"({type(error).__name__}: {error}). Restore the folder, or train again."
+        ) from error
+
+
+def _tensors(model: nn.Module) -> dict[str, Tensor]:
+    # Unlike `state_dict`, this has every buffer, so loading needs no initialisation at all.
+    return {**dict(model.named_parameters()), **dict(model.named_buffers())}

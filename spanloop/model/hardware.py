@@ -1,0 +1,39 @@
+"""Choosing the device, the precision and the number of threads."""
+
+import math
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import torch
+
+
+def best_device() -> torch.device:
+    return (
+        torch.device("cuda", torch.cuda.current_device())
+        if torch.cuda.is_available()
+        else torch.device("cpu")
+    )
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies in bf16. Emulated, it is several times slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()  # type: ignore[no-untyped-call]
+
+
+def limit_threads() -> None:
+    """Torch counts the machine's cores, and threads beyond a container's share only wait for each other."""
+    torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
+
+
+def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        # "No limit" is written as "max" in version 2 of cgroups, and as -1 in version 1.
+        with suppress(OSError, ValueError):
+            quota, period = (int(number) for file in files for number in (cgroup / file).read_text().split())
+            if quota > 0:
+                cores = min(cores, math.ceil(quota / period))
+    return cores

@@ -1,0 +1,114 @@
+"""Fitting a model to what is known, within a time budget."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import torch
+
+from spanloop.errors import ModelError
+from spanloop.model.batching import batches_by_length
+from spanloop.model.boundary import BoundaryModel
+from spanloop.model.constraints import negative_log_likelihood
+from spanloop.model.passages import Passage, Passages
+from spanloop.spans import Example
+
+PASSES = 20
+FEWEST_STEPS = 50
+STEP_TOKENS = 256
+# A GPU takes no longer over a large step than over a small one, so there steps grow with the data.
+MOST_STEP_TOKENS = {"cpu": STEP_TOKENS, "cuda": 4_096}
+STEPS_PER_PASS = 64
+
+# The encoder's rate is this for ten million trained weights, and falls as there are more.
+ENCODER_RATE = 2e-4
+ENCODER_RATE_EXPONENT = -0.5
+HEAD_RATE = 2e-3
+SHAPE_RATE = 1e-3
+WARM_UP_STEPS = 8
+DECAY_SHARE = 0.7
+
+
+def train(
+    model: BoundaryModel,
+    examples: Sequence[Example],
+    *,
+    seconds: float,
+    on_progress: Callable[[float], None],
+    seed: int = 0,
+) -> None:
+    """Train in place on examples given oldest first, for a set number of passes or until time is up.
+
+    `on_progress` gets the share that is done after every step, and 1 at the end. It may raise to cancel.
+    """
+    started = time.monotonic()
+    passages = Passages(examples, model.labels, model.tokenizer, np.random.default_rng(seed))
+    step_tokens = min(
+        max(STEP_TOKENS, passages.tokens // STEPS_PER_PASS), MOST_STEP_TOKENS[model.device.type]
+    )
+    steps = max(FEWEST_STEPS, PASSES * passages.tokens // step_tokens)
+    optimizer = _optimizer(model)
+    peak_rates = [group["lr"] for group in optimizer.param_groups]
+
+    with _training_mode(model, seed):
+        first_step = time.monotonic()
+        progress = 0.0 if first_step - started < seconds else 1.0
+        for step, batch in enumerate(passages.batches(step_tokens), 1):
+            if progress >= 1:
+                break
+            for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
+                group["lr"] = peak * rate_factor(step, progress)
+            model.budget.run(partial(_take_step, model, optimizer, batch))
+            # Whichever runs out first, steps or time, drives the schedule. Two steps' time is kept in
+            # hand, so that a slow last one still ends within the budget.
+            now = time.monotonic()
+            progress = max(progress, step / steps, (now - started + 2 * (now - first_step) / step) / seconds)
+            if progress < 1:
+                on_progress(progress)
+    on_progress(1.0)
+
+
+def rate_factor(step: int, progress: float) -> float:
+    """The share of the peak learning rate: a short rise, a plateau, then a straight fall to zero."""
+    return min(step / WARM_UP_STEPS, 1.0, (1 - progress) / DECAY_SHARE)
+
+
+def _optimizer(model: BoundaryModel) -> torch.optim.Optimizer:
+    encoder = [weights for weights in model.encoder.parameters() if weights.requires_grad]
+    size = max(1.0, sum(weights.numel() for weights in encoder) / 10e6)
+    groups = [
+        {"params": encoder, "lr": ENCODER_RATE * size**ENCODER_RATE_EXPONENT},
+        {"params": [model.head], "lr": HEAD_RATE},
+        {"params": [model.shape_embeddings], "lr": SHAPE_RATE},
+    ]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+
+
+@contextmanager
+def _training_mode(model: BoundaryModel, seed: int) -> Iterator[None]:
+    """Dropout draws from torch's global generators, so seed them and put them back afterwards."""
+    gpus = [model.device.index] if model.device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus), torch.enable_grad():
+        for generator in (torch.default_generator, *(torch.cuda.default_generators[gpu] for gpu in gpus)):
+            generator.manual_seed(seed)
+        model.train()
+        try:
+            yield
+        finally:
+            model.eval()
+            model.zero_grad()
+
+
+def _take_step(model: BoundaryModel, optimizer: torch.optim.Optimizer, batch: Sequence[Passage]) -> None:
+    optimizer.zero_grad()
+    for part in batches_by_length([len(passage.text.subwords) for passage in batch], model.budget.tokens):
+        scores, _ = model([batch[index].text for index in part])
+        loss = negative_log_likelihood(scores, [batch[index].constraints for index in part])
+        loss.sum().backward()  # type: ignore[no-untyped-call]
+    if not torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True).isfinite():
+        raise ModelError(
+            f"Training on {model.encoder_name} diverged. Train from the start, or choose another encoder."
+        )
+    optimizer.step()
