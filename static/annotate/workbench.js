@@ -1,0 +1,130 @@
+/** The document being worked on: its editor, the current label, and keeping the page in step with them. */
+
+import { byId } from "./dom.js";
+import { overlap } from "./extents.js";
+import { chooseGhosts } from "./ghosts.js";
+import { Overlay } from "./overlay.js";
+import { Sheet } from "./sheet.js";
+import { quoted } from "./wording.js";
+
+/**
+ * @import {Editor} from "./editor.js"
+ * @import {Extent, Ghost, Mark} from "./types.js"
+ */
+
+export class Workbench {
+  /** @type {Editor | null} */
+  editor = null;
+  /** @type {Ghost[]} */
+  ghosts = [];
+  /** @type {{extent: Extent, resized: Mark | null} | null} What a drag under way would make. */
+  preview = null;
+  scroller = byId("scroller");
+  sheet = new Sheet(this.scroller, byId("text"));
+  overlay = new Overlay(byId("overlay"), this.sheet);
+  #message = byId("message");
+  #label = "";
+  #onUpdate;
+
+  /** @param {() => void} onUpdate */
+  constructor(onUpdate) {
+    this.#onUpdate = onUpdate;
+    this.scroller.addEventListener("scroll", () => this.paint(), { passive: true });
+    // Painting may resize the scroller, which an observer must not do within its own call.
+    new ResizeObserver(() => requestAnimationFrame(() => this.paint())).observe(this.scroller);
+  }
+
+  get labels() {
+    return this.editor?.view.labels ?? [];
+  }
+
+  /** The label that the next span gets. */
+  get label() {
+    return this.labels.includes(this.#label) ? this.#label : this.labels[0];
+  }
+
+  /** @param {Editor | null} editor */
+  show(editor) {
+    if (editor !== this.editor) {
+      const wasEmpty = !this.editor;
+      this.editor?.clock.stop();
+      this.editor = editor;
+      this.ghosts = [];
+      this.preview = null;
+      byId("document").hidden = !editor;
+      this.say(editor?.canUndo ? "Your unsent changes are still here." : "");
+      if (editor) this.sheet.show(editor.words);
+      if (wasEmpty && !document.querySelector("dialog[open]")) this.takeFocus();
+      if (!document.hidden) editor?.clock.tick();
+    }
+    this.update();
+  }
+
+  takeFocus() {
+    this.scroller.focus({ preventScroll: true });
+  }
+
+  /** @param {string} message */
+  say(message) {
+    this.#message.textContent = message;
+  }
+
+  /**
+   * Make a label the current one, and give it to the focus.
+   * @param {string} label
+   */
+  useLabel(label, { onFocus = true } = {}) {
+    this.#label = label;
+    const { editor } = this;
+    if (!editor?.focus || !onFocus || this.preview) return;
+    const old = editor.focusedMark;
+    editor.label(editor.focus, label);
+    if (old && old.label !== label) this.say(`Changed ${quoted(editor.words.phrase(old))} to ${label}.`);
+  }
+
+  /**
+   * Carry out one of the person's actions and show the result. If it moved the focus, scroll there.
+   * @param {(editor: Editor) => unknown} action
+   */
+  act(action, { scroll = true } = {}) {
+    const { editor } = this;
+    if (!editor) return;
+    const before = editor.focus;
+    this.say("");
+    action(editor);
+    this.update();
+    const { focus } = editor;
+    if (!scroll || editor !== this.editor || !focus || focus === before) return;
+    // Painting may make room for lanes and push the focus out again, hence twice.
+    if (this.sheet.reveal(focus)) this.paint();
+    if (this.sheet.reveal(focus)) this.paint();
+  }
+
+  update() {
+    this.paint();
+    this.#onUpdate();
+  }
+
+  paint() {
+    const { editor, preview } = this;
+    if (!editor) return;
+    this.sheet.checkWidth();
+    const inView = this.sheet.inView();
+    const alternatives = editor.openAlternatives(inView);
+    this.ghosts = chooseGhosts(alternatives, editor.focus, this.ghosts);
+    const moved = preview?.resized && { ...preview.resized, ...preview.extent };
+    this.overlay.paint({
+      words: editor.words,
+      labels: this.labels,
+      marks: moved ? editor.marks.map((mark) => (mark === preview.resized ? moved : mark)) : editor.marks,
+      ghosts: this.ghosts,
+      focus: moved ?? preview?.extent ?? editor.focus,
+    });
+  }
+
+  /** The focus, unless it has been scrolled away: then moves start from what the person is looking at. */
+  get focusInView() {
+    const focus = this.editor?.focus;
+    return focus && overlap(focus, this.sheet.inView()) ? focus : null;
+  }
+}

@@ -1,0 +1,52 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { chooseGhosts } from "../../static/annotate/ghosts.js";
+import { hintCodes } from "../../static/annotate/jump.js";
+import { keyName } from "../../static/annotate/keys.js";
+import { matchingLabels } from "../../static/annotate/labels.js";
+
+for (const [layout, key, code, name] of [
+  ["French", "a", "KeyQ", "a"],
+  ["French", "é", "Digit2", "2"],
+  ["French", "?", "KeyM", "?"],
+  ["German", "z", "KeyY", "z"],
+  ["Russian", "ф", "KeyA", "a"],
+  ["Russian", "?", "Digit7", "?"],
+  ["Hebrew", "/", "KeyQ", "q"],
+  ["Arabic", "؟", "Slash", "?"],
+  ["Thai", "ๅ", "Digit1", "1"],
+  ["caps-locked", "X", "KeyX", "x"],
+  ["numeric", "3", "Numpad3", "3"],
+]) {
+  test(`${key} on a ${layout} keyboard is ${name}`, () => assert.equal(keyName({ key, code }), name));
+}
+
+test("up to 676 words each get a code of one or two letters that begins no other", () => {
+  for (const count of [1, 26, 27, 51, 52, 300, 676]) {
+    const codes = hintCodes(count);
+    assert.equal(new Set(codes).size, count);
+    assert.ok(codes.every((code) => code.length === 1 || (code.length === 2 && !codes.includes(code[0]))));
+  }
+});
+
+test("the label that was typed exactly comes first, whatever its case and accents", () => {
+  assert.deepEqual(matchingLabels(["sub-état", "états", "État", "ville"], "etat"), [
+    "État",
+    "états",
+    "sub-état",
+  ]);
+});
+
+test("ghosts make room for the focus's rival, and keep their keys", () => {
+  const alternatives = [0.4, 0.3, 0.2, 0.1, 0.01].map((confidence, start) => ({
+    start,
+    end: start + 1,
+    confidence,
+  }));
+  const keys = (ghosts) => ghosts.map(({ key, start }) => key + start).sort();
+  const first = chooseGhosts(alternatives, null, []);
+  assert.deepEqual(keys(first), ["e2", "q0", "w1"]);
+  assert.deepEqual(keys(chooseGhosts(alternatives, { start: 4, end: 5 }, first)), ["e4", "q0", "w1"]);
+  assert.deepEqual(keys(chooseGhosts(alternatives.slice(2), null, first)), ["e2", "q3"]);
+});
