@@ -10,23 +10,33 @@ export class Drafts {
 
   /** @param {string} owner */
   constructor(owner) {
-    /** @type {Shelf<Draft & {document: number, id: string, saved: number}>} */
+    /** @type {Shelf<Draft & {document: number, id: string, saved: number, skipped: boolean}>} */
     this.shelf = new Shelf(`${owner}:draft`);
   }
 
-  /** The document that was edited last. */
+  /** The document that was edited last, and not skipped since. */
   get latest() {
-    return this.shelf.all().sort((first, second) => second.saved - first.saved)[0]?.document;
+    return this.shelf
+      .all()
+      .filter((draft) => !draft.skipped)
+      .sort((first, second) => second.saved - first.saved)[0]?.document;
   }
 
   /** @param {Editor} editor */
   save(editor) {
-    const { document, id, revision } = editor.view;
+    const { document, id, revision, status } = editor.view;
     const last = this.#lastSaved.get(editor);
     // An editor that was only looked at has nothing to add, and another tab may have a draft.
     if (!editor.touched || (last?.marks === editor.marks && last.revision === revision)) return;
     this.#lastSaved.set(editor, { marks: editor.marks, revision });
-    if (editor.canUndo) this.shelf.put(document, { ...editor.draft, document, id, saved: Date.now() });
+    if (editor.canUndo)
+      this.shelf.put(document, {
+        ...editor.draft,
+        document,
+        id,
+        saved: Date.now(),
+        skipped: status === "skipped",
+      });
     else this.discard(document);
   }
 

@@ -90,12 +90,19 @@ export class Queue {
     const editor = this.current;
     if (!editor) return;
     const { document, id, text } = editor.view;
-    // Skipping a finished document must not withdraw its review.
-    if (status !== "skipped" || editor.view.status !== "done") {
+    const edits = editor.canUndo && editor.draft;
+    const skipping = status === "skipped";
+    // A document that already has this person's verdict is only left, not skipped.
+    if (!skipping || editor.view.status !== "done") {
       this.outbox.add(reviewForServer(editor.finish(status, comment), text), id);
-      if (status === "skipped") this.#skippedAgain?.push(document);
     }
     this.drafts.discard(document);
+    if (skipping) this.#skippedAgain?.push(document);
+    // A skip saves no spans, and its key is easy to hit by mistake.
+    if (skipping && edits) {
+      editor.restore({ ...edits, seconds: 0 });
+      this.drafts.save(editor);
+    }
     this.#trail.add(editor);
     if (editor === this.#front) this.#advance();
     this.#visited = null;
