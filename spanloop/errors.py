@@ -23,3 +23,7 @@ class ConflictError(SpanloopError):
 
 class ModelError(SpanloopError):
     """An encoder or a saved model can't be loaded or run."""
+
+
+class UnavailableError(SpanloopError):
+    """The database can't be reached, or has no room. The same request may work later."""

@@ -1,0 +1,1 @@
+"""One file a format: records in, records out. Nothing here knows the database."""
