@@ -1,0 +1,1 @@
+"""Tables and queries, one file a subject. All SQL lives here."""

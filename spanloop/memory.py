@@ -1,0 +1,86 @@
+"""Phrase memory: what people decided about a phrase is suggested at once, before any training."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from spanloop.spans import Known, Span
+from spanloop.text import word_offsets
+
+_LONGEST_PHRASE = 100  # characters; a longer span will hardly come again word for word
+
+
+class Vote(NamedTuple):
+    phrase: str
+    label: str
+    accepted: bool
+
+
+class Decision(NamedTuple):
+    """How often a phrase was accepted and rejected with one label."""
+
+    phrase: str
+    label: str
+    accepted: int
+    rejected: int
+    data_version: int
+    """The project's, when the counts last changed."""
+
+
+def phrase_key(phrase: str) -> str:
+    """Its words, joined by spaces. Case is kept, since `US` says nothing about `us`."""
+    return " ".join([phrase[start:end] for start, end in word_offsets(phrase)])
+
+
+def lead(key: str) -> str:
+    """The first two words. A text is matched by looking up its words and word pairs."""
+    return " ".join(key.split(" ", 2)[:2])
+
+
+def votes(text: str, known: Known) -> Iterator[Vote]:
+    for accepted, spans in ((True, known.spans), (False, known.rejected)):
+        for start, end, label in spans:
+            if end - start <= _LONGEST_PHRASE:
+                yield Vote(phrase_key(text[start:end]), label, accepted)
+
+
+def recall(text: str, look_up: Callable[[list[str]], Iterable[Decision]]) -> list[tuple[Span, Decision]]:
+    """Remembered phrases in the text, longest first from the left, each with its commonest label."""
+    offsets = word_offsets(text)
+    words = [text[start:end] for start, end in offsets]
+    pairs = [f"{first} {second}" for first, second in pairwise(words)]
+    favoured = _favoured(look_up(list({*words, *pairs})))
+    lengths: dict[str, set[int]] = defaultdict(set)
+    for phrase in favoured:
+        lengths[phrase.partition(" ")[0]].add(phrase.count(" ") + 1)
+
+    found: list[tuple[Span, Decision]] = []
+    free_from = 0
+    for first, word in enumerate(words):
+        if first < free_from or word not in lengths:
+            continue
+        for length in sorted(lengths[word], reverse=True):
+            last = min(first + length, len(words)) - 1
+            start, end = offsets[first][0], offsets[last][1]
+            decision = favoured.get(" ".join(words[first : last + 1]))
+            if decision and not _inside_word(text, start) and not _inside_word(text, end):
+                found.append((Span(start, end, decision.label), decision))
+                free_from = last + 1
+                break
+    return found
+
+
+def _favoured(decisions: Iterable[Decision]) -> dict[str, Decision]:
+    kept = [decision for decision in decisions if decision.accepted >= max(decision.rejected, 1)]
+    kept.sort(key=lambda decision: (decision.accepted - decision.rejected, decision.data_version))
+    return {decision.phrase: decision for decision in kept}
+
+
+def _inside_word(text: str, offset: int) -> bool:
+    """Words are cut between letters and digits, but nobody sees the word `B` in `B52`."""
+    around = text[offset - 1 : offset + 1] if offset else ""
+    return len(around) == 2 and around.isascii() and around.isalnum()
+
+
+Tally = Counter[Vote]

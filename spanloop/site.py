@@ -1,0 +1,37 @@
+"""One installation: its settings, its database and its folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from spanloop.errors import InputError
+from spanloop.settings import Settings, read_settings
+from spanloop.store.database import Database
+from spanloop.store.schema import migrate
+
+
+@dataclass(frozen=True)
+class Site:
+    settings: Settings
+    database: Database
+
+    @property
+    def models_folder(self) -> Path:
+        return self.settings.home / "models"
+
+    @property
+    def uploads_folder(self) -> Path:
+        return self.settings.home / "uploads"
+
+
+def open_site(settings: Settings | None = None) -> Site:
+    """Make the home folder and bring the database up to date, where either is needed."""
+    settings = settings or read_settings()
+    try:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Can't use {settings.home} as the home folder: {error.strerror}. Set SPANLOOP_HOME to another."
+        ) from None
+    database = Database(settings.database_url or settings.home / "spanloop.db")
+    migrate(database)
+    return Site(settings, database)

@@ -1,0 +1,55 @@
+"""The filtered list of a project's documents."""
+
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, exists, or_, select
+
+from spanloop.store.labels import LabelSet
+from spanloop.store.queue import QUEUE_ORDER
+from spanloop.store.tables import documents, predictions, reviews, tasks, visible
+
+Show = Literal["queue", "done", "mine", "held-out", "skipped", "flagged", "disputed", "all"]
+
+
+class Filter(NamedTuple):
+    show: Show = "queue"
+    label: str = ""
+    contains: str = ""
+
+
+def matching_ids(
+    connection: Connection, label_set: LabelSet, user_id: int, wanted: Filter, offset: int, count: int
+) -> list[int]:
+    """The queue in the order that it is handed out; anything else in the order that it came in."""
+    query = select(documents.c.id)
+    reviewed = select(reviews.c.document_id)
+    if wanted.show == "queue":
+        query = query.join(tasks).where(tasks.c.project_id == label_set.project_id, tasks.c.kind == "review")
+        query = query.order_by(*QUEUE_ORDER)
+    else:
+        query = query.where(documents.c.project_id == label_set.project_id).order_by(documents.c.id)
+    match wanted.show:
+        case "done" | "flagged" | "disputed":
+            query = query.where(documents.c.state == wanted.show)
+        case "held-out":
+            query = query.where(documents.c.held_out)
+        case "mine":
+            mine = reviewed.where(reviews.c.user_id == user_id, reviews.c.status != "skipped")
+            query = query.where(documents.c.id.in_(mine))
+        case "skipped":
+            skipped = reviewed.where(reviews.c.user_id.is_not(None), reviews.c.status == "skipped")
+            query = query.where(documents.c.id.in_(skipped), documents.c.state == "unlabelled")
+    if wanted.label:
+        label_set.check([wanted.label])
+        mark = label_set.marks([wanted.label])
+        suggested = exists().where(
+            predictions.c.document_id == documents.c.id,
+            predictions.c.label_marks.contains(mark),
+            visible(predictions),
+        )
+        unread = (documents.c.state == "unlabelled") & ~documents.c.held_out
+        query = query.where(or_(documents.c.label_marks.contains(mark), unread & suggested))
+    if wanted.contains:
+        in_text = documents.c.text.icontains(wanted.contains, autoescape=True)
+        query = query.where(or_(in_text, documents.c.user_key == wanted.contains))
+    return list(connection.scalars(query.where(visible(documents)).offset(offset).limit(count)))

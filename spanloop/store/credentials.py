@@ -1,0 +1,88 @@
+"""Tokens, and the limit on sign-in attempts."""
+
+import hashlib
+import time
+from secrets import token_urlsafe
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, or_, select
+
+from spanloop.errors import ConflictError
+from spanloop.store.tables import sign_in_attempts, tokens, users
+from spanloop.store.users import SELECT_USER, User
+from spanloop.text import fingerprint
+
+Purpose = Literal["api", "link", "session"]
+
+LIFETIME_SECONDS: dict[Purpose, float] = {"link": 7 * 86_400, "session": 30 * 86_400}
+ATTEMPT_WINDOW_SECONDS = 900
+ATTEMPTS_PER_NAME = 10
+ATTEMPTS_PER_ADDRESS = 50
+
+
+def _digest(token: str) -> str:
+    # A token is 256 random bits, so a quick hash protects it as well as a slow one would.
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def _valid(purpose: Purpose, token: str) -> ColumnElement[bool]:
+    unexpired = or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > time.time())
+    return and_(tokens.c.digest == _digest(token), tokens.c.purpose == purpose, unexpired)
+
+
+def issue(connection: Connection, user: User, purpose: Purpose) -> str:
+    """A new token, of which only the hash is stored. A new link replaces the person's earlier one."""
+    if not user.active:
+        raise ConflictError(
+            f"The account {user.name!r} is deactivated. Activate it on the People page first."
+        )
+    now = time.time()
+    connection.execute(delete(tokens).where(tokens.c.expires_at < now))
+    if purpose == "link":
+        revoke_all(connection, user.id, "link")
+    token = f"sl_{token_urlsafe(32)}"
+    expires_at = now + LIFETIME_SECONDS[purpose] if purpose in LIFETIME_SECONDS else None
+    values = {"user_id": user.id, "purpose": purpose, "digest": _digest(token), "expires_at": expires_at}
+    connection.execute(insert(tokens).values(created_at=now, **values))
+    return token
+
+
+def owner(connection: Connection, purpose: Purpose, token: str) -> User | None:
+    row = connection.execute(SELECT_USER.join(tokens).where(_valid(purpose, token), users.c.active)).first()
+    return User(*row) if row else None
+
+
+def spend(connection: Connection, purpose: Purpose, token: str) -> User | None:
+    """End a token, and return its owner to the one caller whose delete took effect."""
+    user = owner(connection, purpose, token)
+    return user if connection.execute(delete(tokens).where(_valid(purpose, token))).rowcount else None
+
+
+def revoke_all(connection: Connection, user_id: int, purpose: Purpose) -> None:
+    connection.execute(delete(tokens).where(tokens.c.user_id == user_id, tokens.c.purpose == purpose))
+
+
+def count(connection: Connection, user_id: int, purpose: Purpose) -> int:
+    query = select(func.count()).where(tokens.c.user_id == user_id, tokens.c.purpose == purpose)
+    return connection.execute(query).scalar_one()
+
+
+def admit_attempt(connection: Connection, name: str, address: str) -> bool:
+    """Count an attempt before its password is checked, so that parallel guesses are counted too."""
+    now = time.time()
+    attempts = sign_in_attempts.c
+    connection.execute(delete(sign_in_attempts).where(attempts.created_at < now - ATTEMPT_WINDOW_SECONDS))
+    for condition, most in (
+        (attempts.name_hash == fingerprint(name), ATTEMPTS_PER_NAME),
+        (attempts.address == address, ATTEMPTS_PER_ADDRESS),
+    ):
+        if connection.execute(select(func.count()).where(condition)).scalar_one() >= most:
+            return False
+    connection.execute(
+        insert(sign_in_attempts).values(name_hash=fingerprint(name), address=address, created_at=now)
+    )
+    return True
+
+
+def forgive_attempts(connection: Connection, name: str) -> None:
+    connection.execute(delete(sign_in_attempts).where(sign_in_attempts.c.name_hash == fingerprint(name)))

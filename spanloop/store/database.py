@@ -1,0 +1,100 @@
+"""Connections and transactions that behave alike on SQLite and PostgreSQL."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, OperationalError
+
+from spanloop.errors import InputError, UnavailableError
+
+_BUSY_SECONDS = 60
+_PARAMETERS_PER_QUERY = 1000
+
+Item = TypeVar("Item")
+
+
+class Database:
+    def __init__(self, location: str | Path) -> None:
+        url = _parse(location)
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        # Parameters are hidden so that no document or password hash reaches a log or a job's error.
+        self.engine = create_engine(
+            url,
+            pool_size=8,
+            max_overflow=24,
+            pool_pre_ping=not self.is_sqlite,
+            hide_parameters=True,
+            connect_args={"timeout": _BUSY_SECONDS} if self.is_sqlite else {"connect_timeout": 10},
+        )
+        self._writer_turn: AbstractContextManager[Any] = nullcontext()
+        if self.is_sqlite:
+            event.listen(self.engine, "connect", _configure_sqlite)
+            # SQLite makes a waiting writer sleep and retry. A lock wakes this process's threads at once.
+            self._writer_turn = threading.Lock()
+            self._reader = self.engine
+        else:
+            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """A snapshot: every query in it sees the same state."""
+        return self._transaction(self._reader, "BEGIN")
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that is on disk when the block ends."""
+        # A plain BEGIN would take the write lock late, and fail without waiting if another writer came first.
+        with self._writer_turn, self._transaction(self.engine, "BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, engine: Engine, sqlite_begin: str) -> Iterator[Connection]:
+        try:
+            with engine.begin() as connection:
+                if self.is_sqlite:
+                    connection.exec_driver_sql(sqlite_begin)
+                yield connection
+        except OperationalError as error:
+            raise UnavailableError(f"The database can't be used: {str(error.orig).strip()}") from error
+
+
+def _parse(location: str | Path) -> URL:
+    if isinstance(location, Path):
+        return URL.create("sqlite", database=str(location))
+    try:
+        url = make_url(location)
+    except (ArgumentError, ValueError):
+        url = None
+    if url and url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url and url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise InputError(
+        "SPANLOOP_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:////FILE."
+    )
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.isolation_level = None  # the driver would put off BEGIN until the first write
+    connection.execute("PRAGMA synchronous = FULL")  # an acknowledged review survives a power cut
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA cache_size = -16000")
+
+
+def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that can say what to do on a conflict."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def in_chunks(values: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    """Pieces small enough for an IN list."""
+    for start in range(0, len(values), _PARAMETERS_PER_QUERY):
+        yield values[start : start + _PARAMETERS_PER_QUERY]

@@ -1,0 +1,214 @@
+"""Reading documents together with their reviews."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, exists, func, select
+
+from spanloop.errors import NotFoundError
+from spanloop.reviews import OPEN_STATES, Detail, FinalLabels, Review, State, final_labels
+from spanloop.spans import Example, Span
+from spanloop.store.database import in_chunks
+from spanloop.store.labels import LabelSet
+from spanloop.store.tables import documents, reviews, visible
+
+_PAGE_ROWS = 500
+_LABELLED: tuple[State, ...] = ("partial", "done", "disputed")
+_COLUMNS = documents.c["id", "user_key", "key_is_number", "text", "meta", "fields", "held_out", "import_id"]
+_REVIEW_COLUMNS = reviews.c[
+    "document_id", "user_id", "spans", "coverage_id", "status", "rejected", "ruling", "comment"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    id: int
+    key: str | int
+    """The user's id for it."""
+    text: str
+    meta: dict[str, Any]
+    fields: dict[str, Any] | None
+    held_out: bool
+    import_id: int | None
+    reviews: Sequence[Review]
+    """Oldest first. Their number is the document's revision."""
+
+    @property
+    def final(self) -> FinalLabels:
+        return final_labels(self.reviews)
+
+    @property
+    def example(self) -> Example:
+        return Example(self.text, self.final.known)
+
+
+class Counts(NamedTuple):
+    documents: int
+    queued: int
+    done: int
+    held_out_done: int
+    flagged: int
+    disputed: int
+
+
+def by_id(connection: Connection, label_set: LabelSet, document_id: int) -> Document:
+    for document in by_ids(connection, label_set, [document_id]):
+        return document
+    raise NotFoundError(f"The project has no document {document_id}.")
+
+
+def by_ids(
+    connection: Connection, label_set: LabelSet, ids: Sequence[int], *, hidden: bool = False
+) -> Iterator[Document]:
+    for chunk in in_chunks(ids):
+        yield from _page(connection, label_set, [documents.c.id.in_(chunk)], hidden=hidden)
+
+
+def by_keys(connection: Connection, label_set: LabelSet, keys: Sequence[str]) -> Iterator[Document]:
+    """For a running import, which must see its own hidden rows too."""
+    for chunk in in_chunks(keys):
+        # Ids first: asked for in id order, SQLite would walk the project instead of the key's index.
+        found = select(documents.c.id).where(
+            documents.c.project_id == label_set.project_id, documents.c.user_key.in_(chunk)
+        )
+        yield from by_ids(connection, label_set, connection.scalars(found).all(), hidden=True)
+
+
+def every(connection: Connection, label_set: LabelSet) -> Iterator[Document]:
+    return _scan(connection, label_set, [])
+
+
+def labelled(
+    connection: Connection, label_set: LabelSet, *, held_out: bool | None = None
+) -> Iterator[Document]:
+    """Those about which something is known."""
+    conditions: list[ColumnElement[bool]] = [documents.c.state.in_(_LABELLED)]
+    if held_out is not None:
+        conditions.append(documents.c.held_out == held_out)
+    return _scan(connection, label_set, conditions)
+
+
+def reviewed_without(
+    connection: Connection, label_set: LabelSet, names: frozenset[str]
+) -> Iterator[Document]:
+    """Those with a review that was made without one of these labels, whether or not it is the latest."""
+    lacking = [row_id for row_id, covered in label_set.coverages.items() if not names <= covered]
+    if not lacking:
+        return iter(())
+    reviewed = exists().where(reviews.c.document_id == documents.c.id, reviews.c.coverage_id.in_(lacking))
+    return _scan(connection, label_set, [reviewed])
+
+
+def count(connection: Connection, project_id: int) -> Counts:
+    query = (
+        select(documents.c.state, documents.c.held_out, func.count())
+        .where(documents.c.project_id == project_id, visible(documents))
+        .group_by(documents.c.state, documents.c.held_out)
+    )
+    states: Counter[str] = Counter()
+    held_out_done = 0
+    for state, held_out, number in connection.execute(query):
+        states[state] += number
+        held_out_done += number if held_out and state == "done" else 0
+    queued = sum(states[state] for state in OPEN_STATES)
+    return Counts(
+        states.total(), queued, states["done"], held_out_done, states["flagged"], states["disputed"]
+    )
+
+
+def count_labelled(connection: Connection, project_id: int, *, held_out: bool, most: int) -> int:
+    """Stops counting at `most`, so it is quick in a project of any size."""
+    some = select(documents.c.id).where(
+        documents.c.project_id == project_id,
+        documents.c.state.in_(_LABELLED),
+        documents.c.held_out == held_out,
+        visible(documents),
+    )
+    return connection.execute(select(func.count()).select_from(some.limit(most).subquery())).scalar_one()
+
+
+def any_training_span(connection: Connection, project_id: int) -> bool:
+    marked = exists().where(
+        documents.c.project_id == project_id,
+        documents.c.state.in_(_LABELLED),
+        ~documents.c.held_out,
+        documents.c.label_marks != ",",
+        visible(documents),
+    )
+    return bool(connection.scalar(select(marked)))
+
+
+def sample_texts(connection: Connection, project_id: int, count: int, characters: int) -> list[str]:
+    """The openings of documents drawn by their hash: a fair sample, and the same one each time."""
+    drawn = (
+        select(documents.c.id)
+        .where(documents.c.project_id == project_id, visible(documents))
+        .order_by(documents.c.fingerprint)
+        .limit(count)
+    )
+    opening = func.substr(documents.c.text, 1, characters, type_=documents.c.text.type)
+    return list(connection.scalars(select(opening).where(documents.c.id.in_(drawn))))
+
+
+def _scan(
+    connection: Connection, label_set: LabelSet, conditions: list[ColumnElement[bool]]
+) -> Iterator[Document]:
+    last_id = 0
+    while page := _page(connection, label_set, [*conditions, documents.c.id > last_id], limit=_PAGE_ROWS):
+        yield from page
+        last_id = page[-1].id
+
+
+def _page(
+    connection: Connection,
+    label_set: LabelSet,
+    conditions: Iterable[ColumnElement[bool]],
+    *,
+    limit: int | None = None,
+    hidden: bool = False,
+) -> list[Document]:
+    query = select(*_COLUMNS).where(documents.c.project_id == label_set.project_id, *conditions)
+    if not hidden:
+        query = query.where(visible(documents))
+    rows = connection.execute(query.order_by(documents.c.id).limit(limit)).all()
+    found = _reviews_of(connection, label_set, [row[0] for row in rows], hidden) if rows else {}
+    return [
+        Document(
+            row_id,
+            int(key) if is_number else key,
+            text,
+            meta or {},
+            fields,
+            held_out,
+            origin,
+            found.get(row_id, ()),
+        )
+        for row_id, key, is_number, text, meta, fields, held_out, origin in rows
+    ]
+
+
+def _reviews_of(
+    connection: Connection, label_set: LabelSet, ids: list[int], hidden: bool
+) -> dict[int, list[Review]]:
+    query = select(*_REVIEW_COLUMNS).where(reviews.c.document_id.in_(ids))
+    if not hidden:
+        query = query.where(visible(reviews))
+    names = label_set.names
+    found: dict[int, list[Review]] = defaultdict(list)
+    for document_id, author, spans, coverage_id, status, rejected, ruling, comment in connection.execute(
+        query.order_by(reviews.c.document_id, reviews.c.id)
+    ).all():
+        found[document_id].append(
+            Review(
+                author,
+                {Span(start, end, names[label]): Detail(*detail) for start, end, label, *detail in spans},
+                None if coverage_id is None else label_set.coverages[coverage_id],
+                status,
+                tuple(Span(start, end, names[label]) for start, end, label in rejected) if rejected else (),
+                ruling,
+                comment or "",
+            )
+        )
+    return found

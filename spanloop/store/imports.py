@@ -1,0 +1,112 @@
+"""An import's rows: written hidden in short batches, then revealed by one commit or removed."""
+
+import random
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, delete, exists, insert, select, update
+
+from spanloop.errors import ConflictError
+from spanloop.reviews import OPEN_STATES, Review
+from spanloop.store.database import Database, in_chunks
+from spanloop.store.labels import LabelSet
+from spanloop.store.reviews import review_row
+from spanloop.store.tables import coverages, documents, imports, labels, predictions, reviews, tasks
+
+_DELETED_PER_COMMIT = 5000
+
+
+def begin(connection: Connection, project_id: int, files: Sequence[str], held_out: bool) -> int:
+    statement = insert(imports).values(
+        project_id=project_id, files=files, held_out=held_out, created_at=time.time()
+    )
+    import_id: int = connection.execute(statement.returning(imports.c.id)).scalar_one()
+    return import_id
+
+
+def add_documents(
+    connection: Connection, import_id: int, rows: list[dict[str, Any]], order: random.Random
+) -> dict[str, int]:
+    """Insert documents, give each open one a random place in the queue, and return their ids by key."""
+    if not rows:
+        return {}
+    inserted = connection.execute(insert(documents).returning(documents.c.user_key, documents.c.id), rows)
+    ids = {row[0]: row[1] for row in inserted}
+    queued = [
+        {
+            "project_id": row["project_id"],
+            "document_id": ids[row["user_key"]],
+            "import_id": import_id,
+            "kind": "held_out" if row["held_out"] else "review",
+            "priority": order.random(),
+        }
+        for row in rows
+        if row["state"] in OPEN_STATES
+    ]
+    if queued:
+        connection.execute(insert(tasks), queued)
+    return ids
+
+
+def add_reviews(
+    connection: Connection,
+    label_set: LabelSet,
+    import_id: int,
+    coverage_id: int,
+    given: Iterable[tuple[int, Review]],
+) -> None:
+    shared = {"import_id": import_id, "coverage_id": coverage_id}
+    if rows := [review_row(label_set, document_id, review) | shared for document_id, review in given]:
+        connection.execute(insert(reviews), rows)
+
+
+def twins_of_held_out(connection: Connection, project_id: int, also: Iterable[int]) -> list[int]:
+    """Documents that are not held-out, but have the text of one that is, or one of these fingerprints."""
+    # The hash rule treats equal texts alike, so only a team's own held-out set can part them.
+    if not connection.scalar(select(exists().where(imports.c.project_id == project_id, imports.c.held_out))):
+        return []
+    own = documents.c.project_id == project_id
+    held_out = {*also, *connection.scalars(select(documents.c.fingerprint).where(own, documents.c.held_out))}
+    others = connection.execute(
+        select(documents.c.id, documents.c.fingerprint).where(own, ~documents.c.held_out)
+    )
+    return [document_id for document_id, fingerprint in others if fingerprint in held_out]
+
+
+def hold_out(connection: Connection, ids: Sequence[int], order: random.Random) -> None:
+    for chunk in in_chunks(ids):
+        connection.execute(update(documents).where(documents.c.id.in_(chunk)).values(held_out=True))
+    for document_id in ids:
+        moved = update(tasks).where(tasks.c.document_id == document_id)
+        connection.execute(moved.values(kind="held_out", generation=0, priority=order.random()))
+
+
+def reveal(connection: Connection, import_id: int) -> None:
+    if not connection.execute(
+        update(imports).where(imports.c.id == import_id).values(committed=True)
+    ).rowcount:
+        raise ConflictError("This import stalled, and a later one cleared its rows. Import the files again.")
+
+
+def unfinished(connection: Connection, project_id: int) -> list[int]:
+    return list(
+        connection.scalars(
+            select(imports.c.id).where(imports.c.project_id == project_id, ~imports.c.committed)
+        )
+    )
+
+
+def discard(database: Database, import_id: int) -> None:
+    """Remove a hidden import, in pieces short enough that annotators never wait long to write."""
+    with database.read() as connection:
+        ids = list(connection.scalars(select(documents.c.id).where(documents.c.import_id == import_id)))
+    for start in range(0, len(ids), _DELETED_PER_COMMIT):
+        with database.write() as connection:
+            connection.execute(
+                delete(documents).where(documents.c.id.in_(ids[start : start + _DELETED_PER_COMMIT]))
+            )
+    with database.write() as connection:
+        for table in (documents, reviews, predictions, coverages, labels):
+            connection.execute(delete(table).where(table.c.import_id == import_id))
+        connection.execute(delete(imports).where(imports.c.id == import_id))

@@ -1,0 +1,140 @@
+"""Writing reviews, and keeping everything that follows from them in step."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from spanloop.memory import Tally, votes
+from spanloop.reviews import OPEN_STATES, FinalLabels, Review
+from spanloop.store import labels, phrases, projects
+from spanloop.store.database import in_chunks
+from spanloop.store.documents import Document, by_ids, reviewed_without
+from spanloop.store.labels import LabelSet
+from spanloop.store.projects import Project
+from spanloop.store.tables import documents, reviews, tasks, visible
+
+_UPDATE_DOCUMENT = update(documents).where(documents.c.id == bindparam("document_id"))
+
+
+def review_row(label_set: LabelSet, document_id: int, review: Review) -> dict[str, Any]:
+    ids = label_set.ids
+    return {
+        "document_id": document_id,
+        "user_id": review.author,
+        "status": review.status,
+        "ruling": review.ruling,
+        "spans": [(start, end, ids[label], *detail) for (start, end, label), detail in review.spans.items()],
+        "rejected": [(start, end, ids[label]) for start, end, label in review.rejected] or None,
+        "comment": review.comment or None,
+        "created_at": time.time(),
+    }
+
+
+def state_columns(label_set: LabelSet, final: FinalLabels) -> dict[str, Any]:
+    return {"state": final.state, "label_marks": label_set.marks([span.label for span in final.known.spans])}
+
+
+def append(
+    connection: Connection,
+    label_set: LabelSet,
+    document_id: int,
+    review: Review,
+    *,
+    shown_model: int | None,
+    seconds: float | None,
+    repeat_key: str | None,
+) -> None:
+    coverage_id = labels.coverage_id(connection, label_set, review.covered) if review.covered else None
+    extras = {
+        "coverage_id": coverage_id,
+        "shown_model": shown_model,
+        "seconds": seconds,
+        "repeat_key": repeat_key,
+    }
+    connection.execute(insert(reviews), review_row(label_set, document_id, review) | extras)
+
+
+def revision_with_key(connection: Connection, document_id: int, user_id: int, repeat_key: str) -> int | None:
+    query = select(reviews.c.user_id, reviews.c.repeat_key).where(
+        reviews.c.document_id == document_id, visible(reviews)
+    )
+    for revision, row in enumerate(connection.execute(query.order_by(reviews.c.id)).all(), 1):
+        if tuple(row) == (user_id, repeat_key):
+            return revision
+    return None
+
+
+def count_by_person(connection: Connection, project_id: int, user_id: int) -> int:
+    query = (
+        select(func.count(reviews.c.document_id.distinct()))
+        .join(documents)
+        .where(reviews.c.user_id == user_id, reviews.c.status == "done", documents.c.project_id == project_id)
+    )
+    return connection.execute(query).scalar_one()
+
+
+def retract(before: Iterable[Document]) -> Tally:
+    """The first half of a change to documents: take back their votes. `settle` is the second."""
+    change = Tally()
+    for document in before:
+        if not document.held_out:
+            change.subtract(votes(document.text, document.final.known))
+    return change
+
+
+def settle(
+    connection: Connection,
+    project: Project,
+    label_set: LabelSet,
+    change: Tally,
+    after: Iterable[Document],
+    *,
+    other_changes: int = 0,
+) -> Counter[str]:
+    """Update the states, tasks, phrase memory and data version, and count the new states.
+
+    The project must be locked.
+    """
+    rows = []
+    data_version = project.data_version + other_changes
+    for document in after:
+        final = document.final
+        rows.append({"document_id": document.id, **state_columns(label_set, final)})
+        if not document.held_out and final.state != "unlabelled":
+            change.update(votes(document.text, final.known))
+            data_version += 1
+    for chunk in in_chunks(rows):
+        connection.execute(_UPDATE_DOCUMENT, list(chunk))
+        closed = [row["document_id"] for row in chunk if row["state"] not in OPEN_STATES]
+        connection.execute(delete(tasks).where(tasks.c.document_id.in_(closed)))
+    phrases.add(connection, label_set, change, data_version)
+    projects.change(connection, project.id, data_version=data_version)
+    return Counter(row["state"] for row in rows)
+
+
+def declare_absent(connection: Connection, project_id: int, name: str) -> None:
+    """Count every review that was made without this label as having found none of it."""
+    project = projects.lock(connection, project_id)
+    label_set = labels.load(connection, project_id)
+    label_set.check([name])
+    affected = 0
+    contested = []  # only where there is a second review can the state change
+    for document in reviewed_without(connection, label_set, frozenset([name])):
+        affected += not document.held_out
+        if len(document.reviews) > 1:
+            contested.append(document.id)
+    change = retract(by_ids(connection, label_set, contested))
+    for row_id, covered in label_set.coverages.items():
+        labels.set_coverage(connection, label_set, row_id, covered | {name})
+    label_set = labels.load(connection, project_id)
+    settle(
+        connection,
+        project,
+        label_set,
+        change,
+        by_ids(connection, label_set, contested),
+        other_changes=affected,
+    )

@@ -1,0 +1,61 @@
+"""Bringing a database up to this release's schema."""
+
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, inspect, text
+
+from spanloop.errors import ConflictError
+from spanloop.store.database import Database
+
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+REVISION = "0001"
+"""The newest migration. Knowing it here spares every command the import of Alembic."""
+
+_POSTGRESQL_LOCK = int.from_bytes(b"spanloop")
+
+
+def migrate(database: Database) -> None:
+    with database.read() as connection:
+        if _stored_revision(connection) == REVISION:
+            return
+    with database.engine.connect() as connection:
+        # Several processes may start at once. The later ones wait here, and then find nothing to do.
+        if database.is_sqlite:
+            connection.detach()  # its settings must not go back into the pool
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            # Alembic alters a table by copying and dropping it, which would cascade to its children.
+            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:
+            connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _POSTGRESQL_LOCK})
+        _upgrade(connection)
+        connection.commit()
+
+
+def _stored_revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return revision
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command
+
+    if (stored := _stored_revision(connection)) and stored > REVISION:
+        raise ConflictError(
+            f"This database has schema {stored}, from a newer Spanloop; this one knows up to {REVISION}. "
+            "Upgrade Spanloop."
+        )
+    command.upgrade(alembic_config(connection), REVISION)
+
+
+def alembic_config(connection: Connection) -> "Config":
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(files("spanloop.migrations")).replace("%", "%%"))
+    return config

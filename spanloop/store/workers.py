@@ -1,0 +1,28 @@
+"""Which workers are alive, so that a page can say when none is."""
+
+import time
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, delete, or_, select
+
+from spanloop.store.database import upsert
+from spanloop.store.tables import workers
+
+_SILENT_SECONDS = 15
+
+
+def check_in(connection: Connection, name: str, lanes: Sequence[str], problem: str | None) -> None:
+    values = {"lanes": list(lanes), "problem": problem, "seen_at": time.time()}
+    insert = upsert(connection, workers).values(name=name, **values)
+    connection.execute(insert.on_conflict_do_update(index_elements=["name"], set_=values))
+
+
+def check_out(connection: Connection, name: str) -> None:
+    long_gone = workers.c.seen_at < time.time() - 3600
+    connection.execute(delete(workers).where(or_(workers.c.name == name, long_gone)))
+
+
+def problems(connection: Connection, lane: str) -> list[str | None]:
+    """An entry for each live worker of the lane: what keeps it from working, or None."""
+    query = select(workers).where(workers.c.seen_at > time.time() - _SILENT_SECONDS)
+    return [row.problem for row in connection.execute(query) if lane in row.lanes]
