@@ -1,0 +1,3 @@
+from spanloop.cli import main
+
+main(prog_name="spanloop")

@@ -1,0 +1,59 @@
+"""What is going on in a project, and what is holding it up, in words for a page."""
+
+import time
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection
+
+from spanloop.schedule import why_not_trainable
+from spanloop.settings import Settings
+from spanloop.store import jobs, workers
+from spanloop.store.jobs import Job, Kind
+from spanloop.store.projects import Project
+
+TITLES: dict[Kind, str] = {"import": "Import", "train": "Training", "score": "Rescoring"}
+_IMPORT_FAILURE_SECONDS = 300  # nothing retries an import, so its failure would otherwise stay for good
+
+
+class Notice(NamedTuple):
+    level: Literal["info", "warning", "error"]
+    text: str
+    progress: float | None = None
+    job: Job | None = None
+    """If it can still be cancelled."""
+
+
+def notices(connection: Connection, project: Project, settings: Settings) -> list[Notice]:
+    unfinished = [job for job in jobs.unfinished(connection, project.id) if job.kind in TITLES]
+    found = [_under_way(job) for job in unfinished]
+    for kind, title in TITLES.items():
+        for job in jobs.newest(connection, project.id, kind, 1):
+            is_old = kind == "import" and (job.finished_at or 0) < time.time() - _IMPORT_FAILURE_SECONDS
+            if job.state == "failed" and not is_old:
+                first_line = str(job.error).partition("\n")[0]
+                found.append(Notice("error", f"{title} failed: {first_line}"))
+    if problem := worker_problem(connection, settings, "batch"):
+        found.append(Notice("warning", f"{problem} Annotating goes on; uploads and training wait."))
+    if not project.live_model and not unfinished and (reason := why_not_trainable(connection, project.id)):
+        found.append(Notice("info", reason))
+    return found
+
+
+def worker_problem(connection: Connection, settings: Settings, lane: str) -> str | None:
+    problems = workers.problems(connection, lane)
+    if problems:
+        return None if None in problems else problems[0]
+    if settings.redis_url:
+        return f"No worker is running for the {lane} lane. Start one with `spanloop worker`."
+    return (
+        "No worker is running. `spanloop serve` starts them again by itself; its output says why one stopped."
+    )
+
+
+def _under_way(job: Job) -> Notice:
+    title = TITLES[job.kind]
+    if job.cancelling:
+        return Notice("info", f"{title} is stopping.")
+    if job.state == "queued":
+        return Notice("info", f"{title} is waiting for a worker.", job=job)
+    return Notice("info", f"{title}: {job.message or 'starting'}", job.progress, job)

@@ -1,0 +1,30 @@
+"""Adding a label to a project that may already have reviews."""
+
+from sqlalchemy import Connection
+
+from spanloop.errors import InputError
+from spanloop.store import documents, labels, projects, reviews
+
+
+def has_reviews(connection: Connection, project_id: int) -> bool:
+    return any(
+        documents.count_labelled(connection, project_id, held_out=kind, most=1) for kind in (False, True)
+    )
+
+
+def add_label(connection: Connection, project_id: int, name: str, absent: bool | None) -> str:
+    """Return what was done, in words. Whether earlier reviews lack the label is never assumed."""
+    projects.lock(connection, project_id)
+    earlier = labels.load(connection, project_id)
+    name = labels.add(connection, project_id, name)
+    if absent:
+        reviews.declare_absent(connection, project_id, name)
+        return f"The label {name} is in the project, and counts as absent from earlier reviews."
+    if name in earlier.ids:
+        return f"The project already has the label {name}."
+    if absent is None and has_reviews(connection, project_id):
+        raise InputError(
+            f"Some documents were reviewed without {name}. Say whether it is absent from them (--absent) "
+            "or may occur in them (--unknown)."
+        )
+    return f"Added the label {name}."

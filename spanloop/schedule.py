@@ -1,0 +1,77 @@
+"""When work starts by itself. The schedule lives in SQL, and any worker advances it."""
+
+import time
+
+from sqlalchemy import Connection
+
+from spanloop.errors import ConflictError
+from spanloop.settings import Settings
+from spanloop.store import documents, jobs, models, predictions, projects
+from spanloop.store.database import Database
+from spanloop.store.projects import Project
+
+FEWEST_TRAINING_DOCUMENTS = 5
+
+
+def why_not_trainable(connection: Connection, project_id: int) -> str | None:
+    count = documents.count_labelled(connection, project_id, held_out=False, most=FEWEST_TRAINING_DOCUMENTS)
+    if count < FEWEST_TRAINING_DOCUMENTS:
+        return (
+            f"Too few reviews to train: {count} of the {FEWEST_TRAINING_DOCUMENTS} needed, "
+            "not counting held-out documents."
+        )
+    if not documents.any_training_span(connection, project_id):
+        return "Too few reviews to train: no reviewed document has a span yet, apart from held-out ones."
+    return None
+
+
+def check_trainable(connection: Connection, project_id: int) -> None:
+    if reason := why_not_trainable(connection, project_id):
+        raise ConflictError(reason)
+
+
+def request_training(connection: Connection, project_id: int, encoder: str | None = None) -> None:
+    project = projects.lock(connection, project_id)
+    check_trainable(connection, project_id)
+    note_attempt(connection, project)
+    jobs.enqueue_once(connection, project_id, "train", {"encoder": encoder} if encoder else {})
+
+
+def note_attempt(connection: Connection, project: Project) -> None:
+    """Restart the count and the timer, so that a failed or cancelled training is not tried again at once."""
+    projects.change(connection, project.id, attempted_version=project.data_version, attempted_at=time.time())
+
+
+def advance(database: Database, settings: Settings) -> None:
+    with database.read() as connection:
+        silent = jobs.silent(connection)
+        due = [
+            project.id for project in projects.listing(connection) if _is_due(connection, project, settings)
+        ]
+    if silent:
+        with database.write() as connection:
+            for job in jobs.silent(connection):
+                jobs.give_back(connection, job)
+    for project_id in due:
+        with database.write() as connection:
+            # Several workers may have seen it due. The first to get the lock restarts count and timer.
+            project = projects.lock(connection, project_id)
+            if _is_due(connection, project, settings):
+                _start_work(connection, project)
+
+
+def _is_due(connection: Connection, project: Project, settings: Settings) -> bool:
+    enough_reviews = project.data_version - project.attempted_version >= settings.retrain_after_reviews
+    if not enough_reviews and time.time() - project.attempted_at < settings.retrain_every_seconds:
+        return False
+    return not any(job.kind == "train" for job in jobs.unfinished(connection, project.id))
+
+
+def _start_work(connection: Connection, project: Project) -> None:
+    trained = max((model.data_version for model in models.newest(connection, project.id, 1)), default=0)
+    if project.data_version > trained and not why_not_trainable(connection, project.id):
+        jobs.enqueue(connection, project.id, "train", {})
+    elif project.live_model and predictions.any_stale(connection, project):
+        jobs.enqueue_once(connection, project.id, "score")
+    note_attempt(connection, project)
+    jobs.forget_old(connection)

@@ -1,0 +1,113 @@
+"""Storing a person's review."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from spanloop import limits
+from spanloop.errors import ConflictError, ForbiddenError, InputError
+from spanloop.reviews import OPEN_STATES, Detail, Origin, Review, Status
+from spanloop.spans import Span, fit_to_text
+from spanloop.store import documents, labels, projects, queue, reviews
+from spanloop.store.database import Database
+from spanloop.store.documents import Document
+from spanloop.store.labels import LabelSet
+from spanloop.store.users import User
+
+RowId = Annotated[int, Field(ge=1, le=limits.ROW_ID)]
+
+
+class SubmittedSpan(BaseModel, strict=True):
+    start: int
+    end: int
+    label: str
+    origin: Origin = "drawn"
+
+
+class Submission(BaseModel, strict=True, extra="forbid"):
+    document: RowId
+    spans: list[SubmittedSpan] | None = None
+    rejected: list[SubmittedSpan] = []
+    status: Status = "done"
+    comment: Annotated[str, Field(max_length=10_000)] | None = None
+    coverage: list[str] | None = None
+    ruling: bool = False
+    key: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    base_revision: Annotated[int, Field(ge=0, le=limits.ROW_ID)] | None = None
+    model: Annotated[int, Field(ge=1, lt=2**31)] | None = None
+    seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+
+
+def submit(database: Database, project_id: int, user: User, submission: Submission) -> int:
+    """Return the document's new revision. The review is on disk by then, even if its lease had lapsed."""
+    with database.write() as connection:
+        project = projects.lock(connection, project_id)
+        label_set = labels.load(connection, project_id)
+        document = documents.by_id(connection, label_set, submission.document)
+        repeated = submission.key and document.reviews
+        if repeated and (
+            revision := reviews.revision_with_key(connection, document.id, user.id, str(submission.key))
+        ):
+            return revision
+        review = _review(submission, user, document, label_set)
+        _refuse_if_stale(review, document, submission.base_revision)
+        reviews.append(
+            connection,
+            label_set,
+            document.id,
+            review,
+            shown_model=submission.model,
+            seconds=submission.seconds,
+            repeat_key=submission.key,
+        )
+        after = replace(document, reviews=[*document.reviews, review])
+        if review.status != "skipped":
+            reviews.settle(connection, project, label_set, reviews.retract([document]), [after])
+        if after.final.state in OPEN_STATES:
+            queue.release(connection, user.id, document.id)
+    return len(after.reviews)
+
+
+def _review(submission: Submission, user: User, document: Document, label_set: LabelSet) -> Review:
+    if submission.ruling and not user.at_least("reviewer"):
+        raise ForbiddenError("Only a reviewer or an admin can make a ruling.")
+    if submission.status == "done" and submission.spans is None:
+        raise InputError('A finished review needs "spans". Send an empty list if the text has none.')
+    if submission.status == "done" and not label_set.ids:
+        raise ConflictError("The project has no labels yet. An admin can add them on the Labels page.")
+
+    def checked(given: SubmittedSpan) -> Span:
+        label_set.check([given.label])
+        return fit_to_text(Span(given.start, given.end, given.label), document.text)
+
+    # The screen does not know a span's imported keys, so a span that stays in place keeps them.
+    attributes = {
+        span[:2]: detail.attributes for earlier in document.reviews for span, detail in earlier.spans.items()
+    }
+    spans = {}
+    for given in submission.spans or ():
+        span = checked(given)
+        spans[span] = Detail(given.origin, attributes.get(span[:2]))
+    covered = frozenset(label_set.ids if submission.coverage is None else submission.coverage)
+    label_set.check(covered)
+    return Review(
+        author=user.id,
+        spans=spans,
+        covered=covered if covered and submission.status == "done" else None,
+        status=submission.status,
+        rejected=tuple(sorted({checked(given) for given in submission.rejected} - spans.keys())),
+        ruling=submission.ruling,
+        comment=submission.comment or "",
+    )
+
+
+def _refuse_if_stale(review: Review, document: Document, base_revision: int | None) -> None:
+    if base_revision is None or review.status == "skipped":
+        return
+    for unseen in document.reviews[base_revision:]:
+        if unseen.status != "skipped" and (review.ruling or unseen.author == review.author):
+            raise ConflictError(
+                f"This document is now at revision {len(document.reviews)}, and your changes began from "
+                f"{base_revision}. Open it again to see the newer work."
+            )

@@ -1,0 +1,25 @@
+"""Loading a project's stored models. It brings in torch, so the web process never imports it."""
+
+from spanloop.errors import ConflictError
+from spanloop.model.boundary import BoundaryModel
+from spanloop.site import Site
+from spanloop.store import labels, models, projects
+from spanloop.store.labels import LabelSet
+from spanloop.store.models import Model
+
+
+def load(site: Site, stored: Model, label_set: LabelSet) -> BoundaryModel:
+    """With the labels under their present names."""
+    model = BoundaryModel.load(site.models_folder / str(stored.folder))
+    model.labels = tuple(label_set.names[label_id] for label_id in stored.label_ids)
+    return model
+
+
+def load_live(site: Site, project_id: int) -> BoundaryModel:
+    with site.database.read() as connection:
+        project = projects.by_id(connection, project_id)
+        stored = models.live(connection, project)
+        label_set = labels.load(connection, project_id)
+    if stored is None:
+        raise ConflictError(f"The project {project.name!r} has no model yet. `spanloop train` makes one.")
+    return load(site, stored, label_set)
