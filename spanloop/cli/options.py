@@ -1,0 +1,60 @@
+"""Arguments that several commands share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import click
+
+from spanloop.errors import InputError
+from spanloop.formats.source import Source
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+
+encoding = click.option(
+    "--encoding", default="utf-8", show_default=True, help="Of files that have no byte-order mark."
+)
+lines = click.option("--lines", is_flag=True, help="Make each line of a text file a document.")
+output = click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    default="-",
+    help="Write to this file instead of standard output.",
+)
+
+
+def label_names(_context: click.Context, _option: click.Parameter, given: str | None) -> list[str]:
+    return [name.strip() for name in (given or "").split(",") if name.strip()]
+
+
+def sources(files: Sequence[str], encoding: str) -> list[Source]:
+    return [
+        Source(Path("/dev/stdin"), "standard input", encoding)
+        if name == "-"
+        else Source(Path(name).absolute(), click.format_filename(name), encoding)
+        for name in files
+    ]
+
+
+@contextmanager
+def writing(name: str) -> Iterator[IO[bytes]]:
+    """A file appears only once it is whole, so a failure never costs an earlier one."""
+    path = Path(name)
+    if name == "-" or (path.exists() and not path.is_file()):  # a pipe or a device can't be replaced
+        with click.open_file(name, "wb") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            if path.exists():
+                partial.chmod(path.stat().st_mode)
+            yield file
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"Can't write {name}: {error.strerror}.") from None
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,43 @@
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from spanloop.cli.figures import figures_table
+from spanloop.cli.terminal import progress, show_log
+from spanloop.evaluation import ENOUGH_SPANS
+from spanloop.schedule import check_trainable
+from spanloop.site import open_site
+from spanloop.store import labels, models, projects
+from spanloop.wording import counted
+
+
+@click.command("train")
+@click.argument("project_name", metavar="PROJECT")
+@click.option(
+    "--encoder",
+    metavar="NAME|FOLDER",
+    help="A Hugging Face encoder. The project keeps it if the model goes live.",
+)
+def command(project_name: str, encoder: str | None) -> None:
+    """Train a model on the reviews of PROJECT, and wait for it. No server needs to be running."""
+    show_log()
+    site = open_site()
+    with site.database.read() as connection:
+        project = projects.by_name(connection, project_name)
+        check_trainable(connection, project.id)
+    if encoder and Path(encoder).is_dir():
+        encoder = str(Path(encoder).resolve())  # workers run in other folders
+    with progress("Training") as show:
+        run_attended = import_module("spanloop.worker.jobs").run_attended
+        job = run_attended(site, project.id, "train", {"encoder": encoder} if encoder else {}, show)
+    with site.database.read() as connection:
+        model = models.by_number(connection, project.id, job.result["model"])
+        scores = model.named_scores(labels.load(connection, project.id))
+    click.echo(job.message)
+    if scores["spans"] < ENOUGH_SPANS:
+        click.echo(
+            f"Accuracy: too few to tell ({counted(scores['spans'], 'held-out span')} of {ENOUGH_SPANS})."
+        )
+    else:
+        click.echo(figures_table(scores, "held-out document"))

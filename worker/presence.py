@@ -1,0 +1,67 @@
+"""What every worker does beside its jobs: say that it is alive, and advance the schedule."""
+
+import os
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from secrets import token_hex
+
+from spanloop import schedule, uploads
+from spanloop.errors import UnavailableError
+from spanloop.site import Site
+from spanloop.store import workers
+
+from .run import log
+
+TICK_SECONDS = 0.25
+_CHECK_IN_SECONDS = 3
+
+
+@contextmanager
+def present(
+    site: Site, lanes: Sequence[str], dispatch: Callable[[], str | None] = lambda: None
+) -> Iterator[None]:
+    """`dispatch` is called on every tick, and returns what keeps this worker from working, if anything."""
+    name = f"{socket.gethostname()}:{os.getpid()}:{token_hex(2)}"
+    leaving = threading.Event()
+
+    def keep_up() -> None:
+        checked_in = float("-inf")
+        while not leaving.is_set():
+            try:
+                schedule.advance(site.database, site.settings)
+                problem = dispatch()
+                if time.monotonic() - checked_in >= _CHECK_IN_SECONDS:
+                    with site.database.write() as connection:
+                        workers.check_in(connection, name, lanes, problem)
+                    checked_in = time.monotonic()
+                    uploads.clear_finished(site)
+            except Exception as error:  # whatever it was, the schedule must outlive it
+                log.warning("%s", error, exc_info=not isinstance(error, UnavailableError))
+                leaving.wait(_CHECK_IN_SECONDS)
+            leaving.wait(TICK_SECONDS)
+
+    if "interactive" not in lanes:
+        os.nice(10)  # on a small machine, annotators' requests come before training
+    thread = threading.Thread(target=keep_up, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        leaving.set()
+        thread.join(timeout=5)
+        with suppress(UnavailableError), site.database.write() as connection:
+            workers.check_out(connection, name)
+
+
+def exit_on_sigterm() -> None:
+    """Unwind instead of dying, so that a running job is given back and children are stopped."""
+
+    def unwind(_signal: int, _frame: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a second one must not cut the unwinding short
+        raise SystemExit
+
+    signal.signal(signal.SIGTERM, unwind)
