@@ -1,4 +1,80 @@
+import os
+from itertools import count
+
+import psycopg
+import pytest
 from hypothesis import settings
+
+from spanloop.settings import Settings
+from spanloop.site import open_site
+from tests import services
+from tests.installation import Installation
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+for name in [name for name in os.environ if name.startswith("SPANLOOP_")]:
+    del os.environ[name]  # a developer's own site must never be touched
+
+_database_numbers = count()
+
+
+def pytest_collection_modifyitems(config, items):
+    if needing := [item for item in items if item.get_closest_marker("gpu")]:
+        import torch
+
+        if not torch.cuda.is_available():
+            config.hook.pytest_deselected(items=needing)
+            items[:] = [item for item in items if item not in needing]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped in CI. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def postgresql_server():
+    with services.postgresql() as url:
+        yield url
+
+
+@pytest.fixture
+def postgresql_url(postgresql_server):
+    """A new, empty database."""
+    name = f"test_{next(_database_numbers)}"
+    with psycopg.connect(postgresql_server + "postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield postgresql_server + name
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    server = services.RedisServer(tmp_path)
+    server.start()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    return request.getfixturevalue("postgresql_url") if request.param == "postgresql" else None
+
+
+@pytest.fixture
+def site(tmp_path, database_url):
+    """A test that takes this runs on both databases, each built by the migrations."""
+    site = open_site(Settings(home=tmp_path / "home", database_url=database_url))
+    yield site
+    site.database.close()
+
+
+@pytest.fixture
+def installation(tmp_path):
+    installation = Installation(tmp_path)
+    yield installation
+    installation.close()

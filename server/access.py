@@ -1,0 +1,74 @@
+"""The one gate before every view: who is asking, whether they may, and for which project."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+from flask import Flask, current_app, g, request, session
+from flask_wtf.csrf import CSRFError, validate_csrf
+from sqlalchemy import Connection
+from werkzeug.exceptions import Unauthorized
+from wtforms import ValidationError
+
+from spanloop import limits
+from spanloop.errors import ForbiddenError
+from spanloop.store import credentials, projects
+from spanloop.store.users import Role, User
+
+from .context import is_api, reading
+
+View = TypeVar("View", bound=Callable[..., Any])
+Rule = Role | Literal["anyone"]
+
+RULES: dict[Callable[..., Any], Rule] = {}
+
+
+def allow(rule: Rule) -> Callable[[View], View]:
+    """Name the lowest role that may use a view. A view without a rule is closed to all."""
+
+    def mark(view: View) -> View:
+        RULES[view] = rule
+        return view
+
+    return mark
+
+
+def install(app: Flask) -> None:
+    app.url_value_preprocessor(_take_project_name)
+    app.before_request(_guard)
+    app.context_processor(lambda: {"user": g.get("user"), "project": g.get("project")})
+
+
+def _take_project_name(_endpoint: str | None, values: dict[str, Any] | None) -> None:
+    g.project_name = (values or {}).pop("project", None)
+
+
+def _guard() -> None:
+    if request.endpoint == "static":
+        return
+    bearer = request.authorization.token if is_api() and request.authorization else None
+    rule = RULES.get(current_app.view_functions[request.endpoint]) if request.endpoint else "annotator"
+    with reading() as connection:
+        g.user = _identify(connection, bearer)
+        if rule != "anyone":
+            if g.user is None:
+                raise Unauthorized("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
+            if rule is None or not g.user.at_least(rule):
+                raise ForbiddenError(f"This needs the role {rule}, and yours is {g.user.role}.")
+        if g.project_name is not None:
+            g.project = projects.by_name(connection, g.project_name)
+    if request.endpoint == "transfer.upload":
+        request.max_content_length = limits.UPLOAD_BYTES
+    # A browser sends the cookie by itself, from any site's page. It never sends a bearer token so.
+    if request.endpoint and request.method not in ("GET", "HEAD", "OPTIONS") and not bearer:
+        try:
+            validate_csrf(
+                request.headers.get("X-CSRF-Token") or request.form.get("csrf_token"), time_limit=2**31
+            )
+        except ValidationError:
+            raise CSRFError("This page is out of date. Reload it and try again.") from None
+
+
+def _identify(connection: Connection, bearer: str | None) -> User | None:
+    if bearer:
+        return credentials.owner(connection, "api", bearer)
+    return credentials.owner(connection, "session", session["token"]) if "token" in session else None

@@ -1,0 +1,65 @@
+"""Putting the Flask application together."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from flask import Flask, Response, request
+from flask_wtf.csrf import generate_csrf
+from jinja2 import StrictUndefined
+from werkzeug.routing import IntegerConverter, Map
+
+from spanloop import limits
+from spanloop.site import Site
+from spanloop.store import credentials, site_values
+from spanloop.wording import counted
+
+from . import access, account, api, auth, documents, errors, labels, models, people, projects, transfer
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+class _RowIdConverter(IntegerConverter):
+    def __init__(self, url_map: Map) -> None:
+        super().__init__(url_map, max=limits.ROW_ID)
+
+
+def create_app(site: Site) -> Flask:
+    # In a checkout and in an installed package alike, these folders stand beside this one.
+    app = Flask(__name__, root_path=str(Path(__file__).parent.parent))
+    app.extensions["site"] = site
+    with site.database.write() as connection:
+        app.secret_key = site_values.secret(connection)
+    app.config.update(
+        MAX_CONTENT_LENGTH=limits.REQUEST_BYTES,
+        MAX_FORM_PARTS=10_000,
+        PERMANENT_SESSION_LIFETIME=timedelta(seconds=credentials.LIFETIME_SECONDS["session"]),
+        SESSION_COOKIE_NAME="spanloop",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=str(site.settings.public_url).startswith("https:"),
+        SESSION_REFRESH_EACH_REQUEST=False,  # or a slow poll could write an older cookie back
+    )
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    app.url_map.converters["id"] = _RowIdConverter
+    app.jinja_env.undefined = StrictUndefined
+    app.jinja_env.globals["csrf_token"] = generate_csrf
+    app.jinja_env.filters.update(counted=counted, moment=lambda seconds: datetime.fromtimestamp(seconds, UTC))
+
+    access.install(app)
+    errors.install(app)
+    for module in (auth, account, people, projects, documents, labels, models, transfer, api):
+        app.register_blueprint(module.blueprint)
+    app.after_request(_add_headers)
+    return app
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    if request.endpoint != "static":
+        response.headers["Cache-Control"] = "no-store"
+    return response

@@ -1,0 +1,102 @@
+"""A project's ranked documents, its annotation screen, and the notices that its pages share."""
+
+from typing import Any, cast, get_args
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from spanloop import activity
+from spanloop.errors import InputError
+from spanloop.excerpts import excerpt
+from spanloop.handout import may_open
+from spanloop.store import browsing, documents, jobs, labels, predictions, projects
+from spanloop.store.browsing import Filter, Show
+from spanloop.store.labels import LabelSet
+from spanloop.suggesting import combine
+
+from .access import allow
+from .context import current_project, current_site, current_user, reading
+
+blueprint = Blueprint("documents", __name__, url_prefix="/projects/<project>")
+
+_PAGE_ROWS = 50
+_EXCERPT_CHARACTERS = 280
+
+
+@blueprint.get("")
+@allow("annotator")
+def show() -> ResponseReturnValue:
+    project = current_project()
+    show = request.args.get("show", "queue")
+    if show not in get_args(Show):
+        raise InputError(f"`show` must be one of: {', '.join(get_args(Show))}.")
+    wanted = Filter(cast(Show, show), request.args.get("label", ""), request.args.get("contains", "").strip())
+    page = min(max(request.args.get("page", 1, type=int), 1), 10**9)
+    with reading() as connection:
+        label_set = labels.load(connection, project.id)
+        counts = documents.count(connection, project.id)
+        if "show" not in request.args and counts.documents and not counts.queued:
+            return redirect(url_for(".show", project=project.name, show="all"))
+        offset = (page - 1) * _PAGE_ROWS
+        ids = browsing.matching_ids(connection, label_set, current_user().id, wanted, offset, _PAGE_ROWS + 1)
+        return render_template(
+            "documents.html",
+            rows=_rows(connection, label_set, ids[:_PAGE_ROWS], wanted.contains),
+            more=len(ids) > _PAGE_ROWS,
+            page=page,
+            wanted=wanted,
+            counts=counts,
+            labels=list(label_set.ids),
+            **live_status(connection),
+        )
+
+
+def _rows(connection: Connection, label_set: LabelSet, ids: list[int], around: str) -> list[dict[str, Any]]:
+    stored = predictions.of_documents(connection, label_set, ids)
+    rows = {}
+    for document in documents.by_ids(connection, label_set, ids):
+        final = document.final
+        suggested = final.state == "unlabelled" and not document.held_out
+        spans = combine(stored[document.id])[0] if suggested else final.known.spans
+        rows[document.id] = {
+            "document": document.id,
+            "id": document.key,
+            "pieces": excerpt(document.text, spans, _EXCERPT_CHARACTERS, around),
+            "suggested": suggested,
+            "uncertainty": next(
+                (each.uncertainty for each in stored[document.id] if each.model and suggested), None
+            ),
+            "state": final.state,
+            "held_out": document.held_out,
+            "may_open": may_open(document, current_user()),
+        }
+    return [rows[document_id] for document_id in ids]
+
+
+@blueprint.get("/annotate")
+@allow("annotator")
+def annotate() -> ResponseReturnValue:
+    project = current_project()
+    with reading() as connection:
+        names = list(labels.load(connection, project.id).ids)
+    api = url_for("api.next_task", project=project.name).removesuffix("/next")
+    return render_template("annotate.html", labels=names, api=api)
+
+
+@blueprint.get("/activity")
+@allow("annotator")
+def notices() -> ResponseReturnValue:
+    with reading() as connection:
+        return render_template("activity.html", **live_status(connection))
+
+
+def live_status(connection: Connection) -> dict[str, Any]:
+    """What `activity.html` shows. When `version` changes, an open page fetches itself again."""
+    project = projects.by_id(connection, current_project().id)
+    latest = [job for kind in jobs.LANE_OF for job in jobs.newest(connection, project.id, kind, 2)]
+    version = [project.generation, project.data_version, *(f"{job.id}{job.state}" for job in latest)]
+    return {
+        "notices": activity.notices(connection, project, current_site().settings),
+        "version": "-".join(map(str, version)),
+    }

@@ -1,0 +1,42 @@
+"""The application behind waitress."""
+
+import logging
+import socket
+from typing import Any
+
+from waitress.server import create_server
+
+from spanloop import limits
+from spanloop.errors import InputError
+from spanloop.site import Site
+
+from .app import create_app
+
+
+def listen(site: Site, host: str, port: int) -> tuple[Any, str]:
+    """A server that has its port but is not yet running, and its address."""
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise InputError(
+            f"Can't listen on {host}:{port}: {error.strerror}. Choose another with --port or --host."
+        ) from None
+    proxy = site.settings.trusted_proxy
+    forwarding: dict[str, Any] = (
+        {"trusted_proxy": proxy, "trusted_proxy_headers": "x-forwarded-for"} if proxy else {}
+    )
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every request that waits
+    server = create_server(
+        create_app(site),
+        sockets=[listener],
+        threads=16,
+        connection_limit=900,
+        asyncore_use_poll=True,
+        max_request_body_size=limits.UPLOAD_BYTES,
+        ident="Spanloop",
+        **forwarding,
+    )
+    shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    return server, f"http://{shown}:{listener.getsockname()[1]}"

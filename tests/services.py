@@ -1,0 +1,74 @@
+"""Real PostgreSQL and Redis servers, private to one test run."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+
+def need(program, search=()):
+    """The program's path. Without it the test is skipped, and the summary names the group."""
+    found = next(filter(None, (shutil.which(program, path=folder) for folder in (*search, None))), None)
+    return found or pytest.skip(f"needs {program}")
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def postgresql():
+    """Yields a URL that lacks only the database's name."""
+    debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
+    programs = Path(need("initdb", debian)).resolve().parent
+    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        port = free_port()
+        run("initdb", "-U", "spanloop", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+        run("pg_ctl", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F", "-l", f"{folder}/log", "start")
+        try:
+            yield f"postgresql://spanloop@127.0.0.1:{port}/"
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
+
+
+class RedisServer:
+    def __init__(self, folder):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self._command = [need("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self._folder = folder
+
+    def start(self):
+        self._process = subprocess.Popen(self._command, cwd=self._folder, stdout=subprocess.DEVNULL)
+        wait_for(self._listening)
+
+    def stop(self):
+        self._process.kill()
+        self._process.wait()
+
+    def _listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
