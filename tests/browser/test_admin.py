@@ -1,0 +1,70 @@
+"""What an admin does outside the annotation screen."""
+
+from playwright.sync_api import expect
+
+from tests.browser.screen import Screen
+from tests.travel import travel_records
+
+TRAINING = 240_000
+
+
+def test_a_first_visit_opens_the_demo_and_invites_a_colleague(installation, new_page):
+    page = new_page()
+    page.goto(installation.serve())
+    page.get_by_role("button", name="Open the demo project").click()
+    first = Screen(page).settle().text
+    expect(page.get_by_text("A language model wrote these notes.")).to_be_visible()
+
+    page.get_by_role("link", name="People").click()
+    page.get_by_label("Name", exact=True).fill("colleague")
+    page.get_by_role("button", name="Add person").click()
+    other = new_page()
+    other.goto(page.locator("#link").input_value())
+    other.get_by_role("link", name="Set a password").click()
+    other.get_by_label("New password").fill("a long enough password")
+    other.get_by_role("button", name="Save password").click()
+    other.get_by_role("button", name="Sign out").click()
+
+    other.goto(f"{installation.url}/projects/demo/annotate")
+    other.get_by_label("Name").fill("colleague")
+    other.get_by_label("Password").fill("a long enough password")
+    other.get_by_role("button", name="Sign in").click()
+    assert Screen(other).settle().text != first
+
+
+def test_retrain_cancel_roll_back_and_try(installation, new_page):
+    installation.environment |= {"SPANLOOP_RETRAIN_AFTER_REVIEWS": "1000", "SPANLOOP_TRAIN_SECONDS": "8"}
+    installation.import_records("trips", travel_records(150))
+    installation.import_records("trips", travel_records(30, seed=1), "--held-out")
+    page = new_page()
+    page.goto(installation.serve())
+    page.goto(f"{installation.url}/projects/trips/models")
+    retrain = page.get_by_role("button", name="Retrain now")
+
+    retrain.click()
+    expect(page.locator("#activity progress[value]")).to_be_visible(timeout=TRAINING)
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#activity")).not_to_contain_text("Training")
+    expect(page.get_by_text("There is no model yet")).to_be_visible()
+
+    for number in (1, 2):
+        retrain.click()
+        expect(page.locator("#history tbody tr")).to_have_count(number, timeout=TRAINING)
+    expect(page.locator("#figures tbody th")).to_have_text(["PER", "LOC", "All labels"], use_inner_text=True)
+    page.get_by_role("button", name="Roll back").click()
+    expect(page.get_by_role("heading", name="Model 1 is live")).to_be_visible()
+
+    page.get_by_label("Any text").fill("Anna flew to Lima on day 3.")
+    page.get_by_role("button", name="Find spans").click()
+    expect(page.locator("#trial mark")).to_contain_text(["AnnaPER", "LimaLOC"], timeout=TRAINING)
+
+
+def test_a_bad_upload_is_explained(server, new_page, tmp_path):
+    page = new_page()
+    server.sign_in(page)
+    page.get_by_label("Project name").fill("bad upload")
+    page.get_by_role("button", name="Make the project").click()
+    (tmp_path / "bad.jsonl").write_text('{"text": "fine"}\n{"text": "ab", "spans": [[0, 9, "X"]]}\n')
+    page.get_by_label("Files").first.set_input_files(tmp_path / "bad.jsonl")
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator("#imports")).to_contain_text("bad.jsonl:2: span 0–9 ends past the text")
