@@ -78,13 +78,15 @@ export class Editor {
    * @param {Extent} area
    */
   openAlternatives(area) {
-    const settled = this.marks.filter((mark) => mark.confirmed && overlap(mark, area));
-    return this.view.alternatives.filter(
-      (other) =>
-        overlap(other, area) &&
-        !this.#offered.has(identity(other)) &&
-        !settled.some((mark) => overlap(mark, other)),
-    );
+    const shown = this.marks.filter((mark) => overlap(mark, area));
+    return this.view.alternatives.filter((other) => {
+      if (!overlap(other, area)) return false;
+      // What annotators dispute stays on offer to a reviewer, although one of them has rejected it.
+      if (other.source === "review") return !shown.some((mark) => identity(mark) === identity(other));
+      return (
+        !this.#offered.has(identity(other)) && !shown.some((mark) => mark.confirmed && overlap(mark, other))
+      );
+    });
   }
 
   /**
@@ -313,7 +315,13 @@ export class Editor {
     const step = from.pop();
     if (!step) return;
     to.push({ marks: this.marks, focus: this.focus });
+    const [before, after] = [new Set(this.marks), new Set(step.marks)];
+    const returning = step.marks.filter((mark) => !before.has(mark));
+    const leaving = this.marks.filter((mark) => !after.has(mark)).map(extentOf);
+    const changed = [...returning, ...leaving];
+    const { focus } = step;
     this.marks = step.marks;
-    this.focus = step.focus;
+    // The focus shows what was undone, and doesn't carry the window off to where it once was.
+    this.focus = focus && changed.some((place) => overlap(place, focus)) ? focus : (changed[0] ?? null);
   }
 }

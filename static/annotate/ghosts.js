@@ -10,6 +10,7 @@ const LEAST_CONFIDENCE = 0.05;
 
 /**
  * The best rival of the focus, then the likeliest. One that was already shown keeps its key.
+ * A reviewer must see every disputed span, so those show even when no key is left for them.
  * @param {Suggestion[]} alternatives likeliest first
  * @param {Extent | null} focus
  * @param {Ghost[]} shown
@@ -23,5 +24,9 @@ export function chooseGhosts(alternatives, focus, shown) {
   const chosen = (rival ? [rival, ...likely] : likely).slice(0, GHOST_KEYS.length);
   const keys = chosen.map((other) => shown.find((ghost) => identity(ghost) === identity(other))?.key);
   const free = GHOST_KEYS.filter((key) => !keys.includes(key));
-  return chosen.map((other, index) => ({ ...other, key: keys[index] ?? String(free.shift()) }));
+  const disputed = alternatives.filter((other) => other.source === "review" && !chosen.includes(other));
+  return [...chosen, ...disputed].map((other, index) => ({
+    ...other,
+    key: keys[index] || (free.shift() ?? ""),
+  }));
 }

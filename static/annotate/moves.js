@@ -47,6 +47,7 @@ export function toNextDoubt(editor, bench) {
   if (doubts.length === 0) return bench.say("No suggestion is left to check.");
   const position = focusedMark && bench.focusInView ? doubts.indexOf(focusedMark) : -1;
   editor.select(doubts[(position + 1) % doubts.length]);
+  bench.revealFocus();
 }
 
 /** @type {(side: "left" | "right" | "end", rightwards: number, byCharacter: boolean) => Move} */

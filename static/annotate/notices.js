@@ -12,7 +12,7 @@ import { counted, quoted } from "./wording.js";
 
 /** @type {(level: string, text: string, ...controls: Node[]) => HTMLElement} */
 const notice = (level, text, ...controls) =>
-  element("div", { class: `notice ${level}` }, element("span", {}, text), ...controls);
+  element("div", { class: `notice row ${level}` }, element("span", {}, text), ...controls);
 
 /**
  * @param {Queue} queue

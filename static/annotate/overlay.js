@@ -4,7 +4,7 @@ import { element, place } from "./dom.js";
 import { overlap, shortestFirst } from "./extents.js";
 import { Lanes } from "./lanes.js";
 import { sameLine } from "./sheet.js";
-import { hueClass, percent, trust } from "./wording.js";
+import { hueClass, trust } from "./wording.js";
 
 /**
  * @import {Box, Sheet} from "./sheet.js"
@@ -73,15 +73,10 @@ export class Overlay {
    */
   #figure(span, scene, area) {
     const tag = element("div", { class: "tag" }, element("bdi", {}, span.label));
-    let kind = "ghost";
-    if ("key" in span) {
-      tag.prepend(element("kbd", {}, span.key.toUpperCase()));
-      if (span.confidence !== null) tag.append(element("small", {}, percent(span.confidence)));
-    } else {
-      kind = span.confirmed ? "confirmed" : "suggested";
-      if (!span.confirmed) tag.append(element("small", {}, trust(span)));
-      tag.append(element("span", { class: "remove", title: "Remove" }));
-    }
+    const kind = "key" in span ? "ghost" : span.confirmed ? "confirmed" : "suggested";
+    if (kind !== "confirmed") tag.append(element("small", {}, trust(span)));
+    if (!("key" in span)) tag.append(element("span", { class: "remove", title: "Remove" }));
+    else if (span.key) tag.prepend(element("kbd", {}, span.key.toUpperCase()));
     const group = element("div", { class: `span ${kind} ${hueClass(span.label, scene.labels)}` }, tag);
     group.classList.toggle("focused", span === scene.focus);
     Object.assign(group.dataset, { start: span.start, end: span.end });

@@ -16,7 +16,7 @@ function show({ documents, reviewed, mine, activity }) {
   const [done, all, own] = [reviewed, documents, mine].map((count) => count.toLocaleString("en"));
   Object.assign(byId("progress-bar"), { max: Math.max(1, documents), value: reviewed });
   byId("progress-counts").textContent = `${done} of ${all} reviewed · ${own} by you`;
-  fill(byId("activity"), activity, () =>
+  fill(byId("progress-notes"), activity, () =>
     activity.map(({ level, text, progress }) =>
       element("li", { class: level }, progress === null ? text : `${text} (${Math.round(progress * 100)}%)`),
     ),

@@ -43,6 +43,7 @@ export class Queue {
   #skippedAgain = null;
   /** False once the server has been asked for a document, until there is a reason to ask again. */
   #worthAsking = true;
+  #stepping = Promise.resolve();
   #retryMs = FIRST_RETRY_MS;
   #retryTimer = 0;
 
@@ -112,11 +113,22 @@ export class Queue {
   }
 
   /** @param {number} direction -1 for the document before, 1 for the one after */
-  async step(direction) {
+  step(direction) {
+    // A second press, made before the first has been answered, starts from where the first ends.
+    this.#stepping = this.#stepping.then(() => this.#stepOnce(direction));
+  }
+
+  /** @param {number} direction */
+  async #stepOnce(direction) {
     const document = this.#neighbour(direction);
     if (document !== null) await this.#visit(document);
     else if (direction < 0) this.#listener.say("There is no earlier document.");
-    else this.#visited = null;
+    else if (this.#visited) {
+      this.#visited = null;
+      // Opening a skipped document took a lease, perhaps the front document's.
+      this.#stale = true;
+      this.resume();
+    }
     this.#listener.changed();
   }
 
@@ -208,7 +220,9 @@ export class Queue {
   async #refresh(editor) {
     try {
       const view = await this.#api.open(editor.view.document);
-      if (editor === this.#front) editor.refresh(view);
+      const reviewedMeanwhile = view.spans && !editor.view.spans && !editor.touched;
+      if (editor === this.#front && reviewedMeanwhile) this.#advance();
+      else if (editor === this.#front) editor.refresh(view);
     } catch (error) {
       if (!isRefusal(error)) throw error;
       // It has gone to someone else. Work already done on it can still be submitted.

@@ -8,7 +8,7 @@
  * @typedef {Span & {confidence: number | null, source: string}} Suggestion
  * @typedef {ReviewedSpan & {confirmed: boolean, confidence: number | null}} Mark
  *   A span on the screen, confirmed or still a suggestion. An edit replaces it and never alters it.
- * @typedef {Suggestion & {key: string}} Ghost An alternative on the screen, with the key that takes it.
+ * @typedef {Suggestion & {key: string}} Ghost An alternative on the screen, with the key that takes it, if any.
  * @typedef {"done" | "skipped" | "flagged"} Status
  *
  * @typedef {object} View A document as the server shows it to this person.

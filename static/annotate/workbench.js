@@ -93,11 +93,13 @@ export class Workbench {
     this.say("");
     action(editor);
     this.update();
-    const { focus } = editor;
-    if (!scroll || editor !== this.editor || !focus || focus === before) return;
+    if (scroll && editor.focus !== before) this.revealFocus();
+  }
+
+  revealFocus() {
+    const focus = this.editor?.focus;
     // Painting may make room for lanes and push the focus out again, hence twice.
-    if (this.sheet.reveal(focus)) this.paint();
-    if (this.sheet.reveal(focus)) this.paint();
+    for (let round = 0; round < 2 && focus && this.sheet.reveal(focus); round++) this.paint();
   }
 
   update() {

@@ -1,10 +1,14 @@
 """The annotation screen as a person uses it. Offsets are code points, as everywhere in Python."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 from playwright.sync_api import Locator, Page, expect
 
-from spanloop.spans import Span
+from spanloop.reviews import Review
+from spanloop.spans import Prediction, Span, Suggestion
+from spanloop.store import labels, predictions
+from tests.projects import is_held_out, make_project, stored_documents
 
 # Measures the text itself, so that tests don't depend on the screen's own idea of where a character is.
 _CHARACTER_CENTRE = """(text, offset) => {
@@ -34,16 +38,16 @@ class Screen:
     def __init__(self, page: Page) -> None:
         self.page = page
 
-    def open(self, url: str) -> "Screen":
+    def open(self, url: str) -> Self:
         """Go to an annotation page, and wait until it has a document or says that there is none."""
         self.page.goto(url)
         return self.settle()
 
-    def reload(self) -> "Screen":
+    def reload(self) -> Self:
         self.page.reload()
         return self.settle()
 
-    def settle(self) -> "Screen":
+    def settle(self) -> Self:
         """Wait until every review has been sent, and the page shows a document or why it has none."""
         expect(self.page.locator('#annotate[data-unsent="0"][data-busy="false"]')).to_be_attached()
         expect(self.page.locator("#text:visible, #vacancy h2:visible")).to_be_visible()
@@ -141,3 +145,70 @@ class Screen:
 
         found = self.page.locator(f"#overlay {selector}").evaluate_all(_EXTENTS)
         return sorted(Span(points(start), points(end), label) for start, end, label in found)
+
+
+class Case(NamedTuple):
+    """A document for a test. What the model proposes is given as (phrase, label, confidence)."""
+
+    text: str
+    suggestions: Sequence[tuple[str, str, float]] = ()
+    alternatives: Sequence[tuple[str, str, float]] = ()
+    meta: dict[str, Any] | None = None
+
+    def prediction(self) -> Prediction:
+        def located(proposals: Sequence[tuple[str, str, float]]) -> tuple[Suggestion, ...]:
+            return tuple(
+                Suggestion(start := self.text.index(phrase), start + len(phrase), label, confidence)
+                for phrase, label, confidence in proposals
+            )
+
+        return Prediction(located(self.suggestions), located(self.alternatives), entropy=0, words=1)
+
+
+class Desk(Screen):
+    """A new annotator at the screen of a new project, whose documents come in the order given."""
+
+    def __init__(
+        self, server: Any, page: Page, *given: Case | str, names: Sequence[str] = ("PER", "LOC", "ORG")
+    ) -> None:
+        super().__init__(page)
+        self.server = server
+        cases = [Case(case) if isinstance(case, str) else case for case in given]
+        records = [{"text": _not_held_out(case.text), "meta": case.meta or {}} for case in cases]
+        self.project = make_project(server.site, records, names)
+        self.documents = stored_documents(server.site, self.project)
+        scored = {
+            document.id: (case.prediction(), -position)
+            for position, (document, case) in enumerate(zip(self.documents, cases, strict=True))
+        }
+        with server.site.database.write() as connection:
+            predictions.save_scores(
+                connection, self.project, labels.load(connection, self.project.id), scored
+            )
+        self.url = f"{server.url}/projects/{self.project.name}/annotate"
+        self.person = server.sign_in(page, "annotator")
+        self.open(self.url)
+
+    def reviews(self, position: int = 0) -> list[Review]:
+        """What the server has stored for a document, oldest first."""
+        return list(stored_documents(self.server.site, self.project)[position].reviews)
+
+    def saved(self, position: int = 0) -> list[tuple[str, str]]:
+        return _phrases(self.documents[position].text, sorted(self.reviews(position)[-1].spans))
+
+    def phrases(self, spans: Sequence[Span]) -> list[tuple[str, str]]:
+        return _phrases(self.text, spans)
+
+    def expect_document(self, position: int) -> None:
+        expect(self.page.locator("#text:visible")).to_have_js_property(
+            "textContent", self.documents[position].text
+        )
+
+
+def _phrases(text: str, spans: Sequence[Span]) -> list[tuple[str, str]]:
+    return [(text[start:end], label) for start, end, label in spans]
+
+
+def _not_held_out(text: str) -> str:
+    """A held-out document would come at a random place, and without its suggestions."""
+    return _not_held_out(text + " .") if is_held_out(text) else text

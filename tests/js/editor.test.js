@@ -91,3 +91,10 @@ test("the clock counts reading, but not a long pause or time away", () => {
   clock.tick(1020_000);
   assert.equal(clock.seconds, 30 + 5 + 2 + 1);
 });
+
+test("undo leaves the focus at what it changed", () => {
+  const editor = new Editor(view());
+  editor.label({ start: 8, end: 10 }, "PER");
+  editor.undo();
+  assert.deepEqual(editor.focus, { start: 8, end: 10 });
+});

@@ -50,3 +50,21 @@ test("ghosts make room for the focus's rival, and keep their keys", () => {
   assert.deepEqual(keys(chooseGhosts(alternatives, { start: 4, end: 5 }, first)), ["e4", "q0", "w1"]);
   assert.deepEqual(keys(chooseGhosts(alternatives.slice(2), null, first)), ["e2", "q3"]);
 });
+
+test("every disputed span shows, and the next takes a key that comes free", () => {
+  const disputed = [0, 1, 2, 3].map((start) => ({
+    start,
+    end: start + 1,
+    confidence: null,
+    source: "review",
+  }));
+  const first = chooseGhosts(disputed, null, []);
+  assert.deepEqual(
+    first.map(({ key }) => key),
+    ["q", "w", "e", ""],
+  );
+  assert.deepEqual(
+    chooseGhosts(disputed.slice(1), null, first).map(({ key }) => key),
+    ["w", "e", "q"],
+  );
+});
