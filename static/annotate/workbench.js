@@ -52,7 +52,8 @@ export class Workbench {
       this.ghosts = [];
       this.preview = null;
       byId("document").hidden = !editor;
-      this.say(editor?.canUndo ? "Your unsent changes are still here." : "");
+      if (editor?.canUndo) this.say("Your unsent changes are still here.");
+      else this.say(editor?.view.status ? "You have been here before. Accept saves what you see." : "");
       if (editor) this.sheet.show(editor.words);
       if (wasEmpty && !document.querySelector("dialog[open]")) this.takeFocus();
       if (!document.hidden) editor?.clock.tick();
