@@ -31,7 +31,7 @@ def show() -> ResponseReturnValue:
     show = request.args.get("show", "queue")
     if show not in get_args(Show):
         raise InputError(f"`show` must be one of: {', '.join(get_args(Show))}.")
-    wanted = Filter(cast(Show, show), request.args.get("label", ""), request.args.get("contains", "").strip())
+    wanted = Filter(cast(Show, show), request.args.get("label", ""), request.args.get("search", "").strip())
     page = min(max(request.args.get("page", 1, type=int), 1), 10**9)
     with reading() as connection:
         label_set = labels.load(connection, project.id)

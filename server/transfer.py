@@ -8,10 +8,10 @@ from flask.typing import ResponseReturnValue
 
 from spanloop import limits, uploads
 from spanloop.errors import ConflictError, InputError
-from spanloop.exporting import Export
+from spanloop.exporting import Export, ExportOptions
 from spanloop.formats.reading import JSONL_SUFFIXES, TEXT_SUFFIXES
+from spanloop.importing.options import ImportOptions, ImportRequest
 from spanloop.store import documents, jobs, labels
-from spanloop.uploads import ImportRequest
 
 from .access import allow
 from .context import current_project, current_site, reading, writing
@@ -48,12 +48,8 @@ def upload() -> ResponseReturnValue:
     if not given:
         raise InputError("Choose at least one file.")
     parameters = ImportRequest(
-        labels=typed_labels(),
         files=[uploads.keep(current_site(), str(file.filename), file.stream) for file in given],
-        held_out="held_out" in request.form,
-        skip_bad="skip_bad" in request.form,
-        lines="lines" in request.form,
-        encoding=request.form.get("encoding") or "utf-8",
+        options=ImportOptions.model_validate(request.form.to_dict() | {"labels": typed_labels()}),
     )
     with writing() as connection:
         jobs.enqueue(connection, current_project().id, "import", parameters.model_dump())
@@ -80,7 +76,7 @@ def download() -> ResponseReturnValue:
 
     def stream() -> Iterator[bytes]:
         with database.read() as connection:
-            export = Export(connection, project.id, only, everything=everything)
+            export = Export(connection, project.id, ExportOptions(labels=only, everything=everything))
             yield b""
             yield from export.chunks()
 

@@ -1,81 +1,205 @@
-"""A project's documents as records. What is known only in part never goes out as complete."""
+"""A project's documents as entries for a writer. What is known only in part never goes out as complete."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from pydantic import BaseModel, Field
+from pydantic_core import to_json
 from sqlalchemy import Connection
 
-from spanloop.errors import ConflictError
-from spanloop.formats import jsonl
-from spanloop.reviews import Detail, FinalLabels
+from spanloop import joining
+from spanloop.errors import ConflictError, InputError
+from spanloop.formats import native
+from spanloop.formats.records import Entry, Spans
+from spanloop.formats.writing import WRITERS
+from spanloop.holdout import Split, split_of
+from spanloop.reviews import FinalLabels, final_labels, latest_verdicts
 from spanloop.spans import Span
-from spanloop.store import documents, labels
+from spanloop.store import documents, labels, predictions, projects, users
 from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
-from spanloop.wording import counted
+from spanloop.text import fingerprint
+from spanloop.wording import counted, tallied
 
 _CHUNK_BYTES = 1 << 16
+_NO_AUTHOR = "imported"
+_INCOMPLETE = "Left out as unlabelled, flagged or disputed (--all includes them)"
+
+
+class ExportOptions(BaseModel):
+    format: str = Field(default="jsonl", json_schema_extra={"enum": list(WRITERS)})
+    labels: list[str] = []
+    """Only these labels. By default, all."""
+    everything: bool = False
+    """Also unlabelled and partly known documents and, in JSON Lines, every review."""
+    split: Split | None = None
+    join: bool = False
+    """Put split documents back together."""
+    per_annotator: bool = False
+    """An entry for each person's own review, instead of the final labels."""
+    annotator: str | None = None
+    """Only this person's own reviews."""
+    has_label: str | None = None
+    contains: str | None = None
+    meta: dict[str, str] = {}
 
 
 class Export:
     """Refuses when it is made, so that nothing is written before an error. Then it streams."""
 
-    def __init__(
-        self, connection: Connection, project_id: int, only: Sequence[str] = (), *, everything: bool = False
-    ) -> None:
+    def __init__(self, connection: Connection, project_id: int, options: ExportOptions) -> None:
+        if options.format not in WRITERS:
+            raise InputError(f"There is no format {options.format!r}. The formats are: {', '.join(WRITERS)}.")
         self._connection = connection
-        self._everything = everything
+        self._options = options
+        self._project = projects.by_id(connection, project_id)
         self._label_set = labels.load(connection, project_id)
-        self._label_set.check(only)
-        self._wanted = frozenset(only or self._label_set.ids)
-        if not everything:
+        self._label_set.check([*options.labels, *filter(None, [options.has_label])])
+        self._labels = [
+            name for name in self._label_set.ids if name in (options.labels or self._label_set.ids)
+        ]
+        self._wanted = frozenset(self._labels)
+        self._names: dict[int | None, str] = {user.id: user.name for user in users.listing(connection)}
+        self._author = users.by_name(connection, options.annotator).id if options.annotator else None
+        if not options.everything:
             _refuse_to_drop_reviews(connection, self._label_set, self._wanted)
-        self.written = 0
+        self._counts = documents.count(connection, project_id)
+        self._imported = predictions.ImportedSuggestions(connection, self._label_set)
+        self._written = 0
+        self._notes: Counter[str] = Counter()
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(
+        self, on_progress: Callable[[float, str], None] = lambda fraction, message: None
+    ) -> Iterator[bytes]:
         buffer = bytearray()
-        for record in self.records():
-            buffer += jsonl.encode(record)
+        for data in WRITERS[self._options.format].write(
+            self._entries(on_progress), self._labels, self._notes
+        ):
+            buffer += data
             if len(buffer) >= _CHUNK_BYTES:
                 yield bytes(buffer)
                 buffer.clear()
         yield bytes(buffer)
 
-    def records(self) -> Iterator[dict[str, Any]]:
-        scan = documents.every if self._everything else documents.labelled
-        for document in scan(self._connection, self._label_set):
-            final = document.final
-            if self._everything or final.complete_for(self._wanted):
-                self.written += 1
-                yield self._record(document, final)
+    def report(self) -> str:
+        """Once the chunks have been read."""
+        return "\n".join([f"Exported {counted(self._written, 'record')}.", *tallied(self._notes)])
 
-    def _record(self, document: Document, final: FinalLabels) -> dict[str, Any]:
-        record: dict[str, Any] = {"id": document.key, "text": document.text}
-        known = final.known
-        if final.complete_for(self._wanted):
-            record["spans"] = self._spans(known.spans, final.details)
-        elif final.state != "unlabelled":
-            record["partial"] = {
+    def _entries(self, on_progress: Callable[[float, str], None]) -> Iterator[Entry]:
+        options, counts = self._options, self._counts
+        every = options.everything or options.join or options.per_annotator or options.annotator
+        scanned = (documents.every if every else documents.labelled)(self._connection, self._label_set)
+        expected = counts.documents if every else counts.done + counts.disputed
+        if not every:
+            self._notes[_INCOMPLETE] += counts.documents - expected
+        groups = joining.by_source(scanned) if options.join else ([document] for document in scanned)
+        read = 0
+        for pieces in groups:
+            read += len(pieces)
+            on_progress(min(read / max(expected, 1), 1), counted(self._written, "record"))
+            document = pieces[0] if len(pieces) == 1 else joining.whole(pieces)
+            if not self._passes(document, pieces[0]):
+                continue
+            for annotator, final in self._readings(pieces):
+                if options.has_label and all(span.label != options.has_label for span in final.known.spans):
+                    continue
+                if final.complete_for(self._wanted) or options.everything:
+                    yield self._entry(document, final, annotator, with_history=len(pieces) == 1)
+                    self._written += 1
+                elif every or final.state != "partial":
+                    self._notes[_INCOMPLETE] += 1
+
+    def _passes(self, document: Document, first_piece: Document) -> bool:
+        options = self._options
+        if options.split:
+            source_hash = (
+                int(first_piece.piece["fingerprint"], 16) if first_piece.piece else fingerprint(document.text)
+            )
+            if split_of(source_hash, document.held_out) != options.split:
+                return False
+        if options.contains and options.contains.casefold() not in document.text.casefold():
+            return False
+        return all(
+            key in document.meta and _as_typed(document.meta[key]) == value
+            for key, value in options.meta.items()
+        )
+
+    def _readings(self, pieces: Sequence[Document]) -> Iterator[tuple[str | None, FinalLabels]]:
+        """The final labels, or each person's own."""
+
+        def combined(finals: list[FinalLabels]) -> FinalLabels:
+            return finals[0] if len(finals) == 1 else joining.joined_labels(pieces, finals)
+
+        if not (self._options.per_annotator or self._author):
+            yield None, combined([piece.final for piece in pieces])
+            return
+        authors = dict.fromkeys(author for piece in pieces for author in latest_verdicts(piece.reviews))
+        if not authors and not self._author:
+            yield None, FinalLabels("unlabelled")
+        for author in authors:
+            if self._author in (None, author):
+                own = [
+                    final_labels([each for each in piece.reviews if each.author == author])
+                    for piece in pieces
+                ]
+                yield self._names.get(author, _NO_AUTHOR), combined(own)
+
+    def _entry(
+        self, document: Document, final: FinalLabels, annotator: str | None, *, with_history: bool
+    ) -> Entry:
+        complete = final.complete_for(self._wanted)
+        spans = self._spans(final.known.spans, final) if complete else None
+        own_keys: dict[str, Any] = {}
+        if not complete and final.state != "unlabelled":
+            known = final.known
+            parts = {"spans": known.spans, "disputed": known.disputed, "rejected": known.rejected}
+            own_keys["partial"] = {
                 "state": final.state,
-                "covered": sorted(known.covered & self._wanted),
-                "spans": self._spans(known.spans, final.details),
-                "disputed": self._spans(known.disputed, final.details),
-                "rejected": self._spans(known.rejected, {}),
+                "covered": [name for name in self._labels if name in known.covered],
+                **{key: native.span_objects(self._spans(part, final)) for key, part in parts.items()},
             }
-        record["meta"] = document.meta
-        if document.fields is not None:
-            record["fields"] = document.fields
-        return record
+            if self._options.format != "jsonl":
+                self._notes["Partly known documents, which this format can only hold as unlabelled"] += 1
+        if self._options.format == "jsonl" and self._options.everything and with_history and not annotator:
+            own_keys[native.KEY] = self._history(document)
+        return Entry(document.key, document.text, document.meta, spans, document.fields, annotator, own_keys)
 
-    def _spans(self, spans: Iterable[Span], details: Mapping[Span, Detail]) -> list[dict[str, Any]]:
-        written = []
-        for span in spans:
-            if span.label in self._wanted:
-                attributes = details[span].attributes if span in details else None
-                written.append(
-                    {"start": span.start, "end": span.end, "label": span.label, **(attributes or {})}
-                )
-        return written
+    def _spans(self, spans: Iterable[Span], final: FinalLabels) -> Spans:
+        details = final.details
+        return {
+            span: details[span].attributes if span in details else None
+            for span in spans
+            if span.label in self._wanted
+        }
+
+    def _history(self, document: Document) -> dict[str, Any]:
+        history: dict[str, Any] = {
+            "held_out": document.held_out,
+            "reviews": [
+                native.review_object(each, self._names.get(each.author), self._labels)
+                for each in document.reviews
+            ],
+        }
+        if document.piece:
+            history["piece"] = document.piece
+        if (suggested := self._imported.of(document.id)) is not None:
+            history["suggestions"] = [span[:4] for span in suggested if span.label in self._wanted]
+        if not self._written:
+            history["project"] = {"labels": self._labels, "guidelines": self._project.guidelines}
+        return history
+
+
+def meta_filter(conditions: Iterable[str]) -> dict[str, str]:
+    pairs = [condition.partition("=") for condition in conditions]
+    for key, equals, _ in pairs:
+        if not equals:
+            raise InputError(f"The meta filter {key!r} must look like KEY=VALUE.")
+    return {key: value for key, _, value in pairs}
+
+
+def _as_typed(value: Any) -> str:
+    return value if isinstance(value, str) else to_json(value).decode()
 
 
 def unknown_in_reviews(

@@ -7,29 +7,13 @@ from collections.abc import Iterable
 from secrets import token_hex
 from typing import IO
 
-from pydantic import BaseModel
-
+from spanloop.formats.reading import Reader
+from spanloop.formats.source import Source
+from spanloop.importing.options import ImportFile, ImportRequest
 from spanloop.site import Site
 from spanloop.store import jobs
 
 _GRACE_SECONDS = 3600  # a file is written before the job that names it
-
-
-class ImportFile(BaseModel):
-    path: str
-    """Absolute, or within the uploads folder, which each machine may mount elsewhere."""
-    name: str
-
-
-class ImportRequest(BaseModel):
-    """An import job's parameters."""
-
-    files: list[ImportFile]
-    labels: list[str] = []
-    held_out: bool = False
-    skip_bad: bool = False
-    lines: bool = False
-    encoding: str = "utf-8"
 
 
 def keep(site: Site, name: str, content: IO[bytes]) -> ImportFile:
@@ -41,6 +25,13 @@ def keep(site: Site, name: str, content: IO[bytes]) -> ImportFile:
         file.flush()
         os.fsync(file.fileno())
     return ImportFile(path=path.name, name=name)
+
+
+def reader_of(site: Site, request: ImportRequest) -> Reader:
+    # Joining the folder to a command's absolute path gives that path.
+    return Reader(
+        [Source(site.uploads_folder / file.path, file.name) for file in request.files], request.options
+    )
 
 
 def clear_finished(site: Site) -> None:

@@ -3,10 +3,12 @@
 import json
 from itertools import count
 
-from spanloop.exporting import Export
+from spanloop import holdout
+from spanloop.exporting import Export, ExportOptions
 from spanloop.formats.reading import Reader
 from spanloop.formats.source import Source
-from spanloop.importing import HELD_OUT_ONE_IN, ImportOptions, import_records
+from spanloop.importing.options import ImportOptions
+from spanloop.importing.run import import_records
 from spanloop.store import documents, labels, projects, users
 from spanloop.submitting import Submission, submit
 from spanloop.text import fingerprint
@@ -15,7 +17,7 @@ _numbers = count(1)
 
 
 def is_held_out(text):
-    return fingerprint(text) % HELD_OUT_ONE_IN == 0
+    return holdout.is_held_out(fingerprint(text))
 
 
 def plain_texts(number, *, held_out=False, pattern="Ada went to Oslo on day {}"):
@@ -65,9 +67,9 @@ def stored_documents(site, project):
         return list(documents.every(connection, labels.load(connection, project.id)))
 
 
-def exported(site, project, only=(), everything=False):
+def exported(site, project, only=(), **options):
     with site.database.read() as connection:
-        data = b"".join(Export(connection, project.id, only, everything=everything).chunks())
+        data = b"".join(Export(connection, project.id, ExportOptions(labels=only, **options)).chunks())
     return [json.loads(line) for line in data.decode().splitlines()]
 
 

@@ -6,10 +6,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from spanloop import importing, limits
+from spanloop import limits
 from spanloop.errors import InputError
 from spanloop.handout import next_document
-from spanloop.importing import ImportOptions, import_records
+from spanloop.importing import run
+from spanloop.importing.options import ImportOptions
+from spanloop.importing.run import import_records
 from spanloop.store import documents, imports, labels, tables
 from tests.projects import (
     add_records,
@@ -31,7 +33,7 @@ TEXT, OTHER = plain_texts(2)
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(importing, "_BATCH_RECORDS", 2)
+    monkeypatch.setattr(run, "_BATCH_RECORDS", 2)
 
 
 def row_counts(site):
@@ -134,7 +136,7 @@ def test_an_import_never_overwrites_a_persons_review(site):
     project = make_project(site, [{"id": "a", "text": TEXT}])
     review(site, project, make_user(site), stored_documents(site, project)[0].id, [ADA])
     report = add_records(site, project, [{"id": "a", "text": TEXT, "spans": [OSLO]}])
-    assert any("now disputed" in line for line in report.lines())
+    assert any("disputed" in line for line in report.lines())
     assert exported(site, project) == []
 
 

@@ -179,6 +179,7 @@ def upgrade() -> None:
         sa.Column("label_marks", sa.Text(), nullable=False),
         sa.Column("meta", sa.Text(), nullable=True),
         sa.Column("fields", sa.Text(), nullable=True),
+        sa.Column("piece", sa.Text(), nullable=True),
         sa.Column("text", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name=op.f("fk_documents_import_id")),
         sa.ForeignKeyConstraint(
@@ -189,6 +190,13 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("documents", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_documents_pieces",
+            ["project_id"],
+            unique=False,
+            sqlite_where=sa.text("piece IS NOT NULL"),
+            postgresql_where=sa.text("piece IS NOT NULL"),
+        )
         batch_op.create_index(batch_op.f("ix_documents_project_id_id"), ["project_id", "id"], unique=False)
         batch_op.create_index(
             batch_op.f("ix_documents_project_id_state_held_out_import_id"),

@@ -1,4 +1,5 @@
 import json
+from typing import Any
 
 import click
 
@@ -8,7 +9,8 @@ from spanloop.cli.model_argument import is_model_folder, load_model
 from spanloop.cli.terminal import progress
 from spanloop.errors import InputError
 from spanloop.evaluation import ENOUGH_SPANS, judge, scores
-from spanloop.formats.reading import Reader
+from spanloop.formats.native import agreed_spans
+from spanloop.formats.reading import Reader, ReadOptions
 from spanloop.site import open_site
 from spanloop.spans import Example, Known
 from spanloop.store import documents, labels, projects
@@ -19,13 +21,13 @@ from spanloop.wording import counted
 @click.argument("model_name", metavar="PROJECT|MODEL_DIR")
 @click.argument("file", required=False, type=options.INPUT_FILE)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with figures from 0 to 1.")
-@options.encoding
-def command(model_name: str, file: str | None, as_json: bool, encoding: str) -> None:
+@options.reading
+def command(model_name: str, file: str | None, as_json: bool, **reading: Any) -> None:
     """Measure exact-span precision, recall and F1 on FILE, or else on the project's held-out documents."""
     model = load_model(model_name)
     from spanloop.model.inference import predict
 
-    examples = _from_file(file, encoding, model.labels) if file else _held_out(model_name)
+    examples = _from_file(file, ReadOptions(**reading), model.labels) if file else _held_out(model_name)
     judged = []
     with progress("Measuring") as show:
         for example, prediction in zip(
@@ -42,9 +44,13 @@ def command(model_name: str, file: str | None, as_json: bool, encoding: str) -> 
         click.echo(f"Too few to tell: these figures rest on {counted(figures['spans'], 'span')}.", err=True)
 
 
-def _from_file(file: str, encoding: str, model_labels: tuple[str, ...]) -> list[Example]:
-    records = list(Reader(options.sources([file], encoding)).strictly())
-    reviewed = [(record.text, tuple(record.spans)) for record in records if record.spans is not None]
+def _from_file(file: str, reading: ReadOptions, model_labels: tuple[str, ...]) -> list[Example]:
+    records = list(Reader(options.sources([file]), reading).strictly())
+    reviewed = [
+        (record.text, tuple(spans))
+        for record in records
+        if (spans := agreed_spans(record.reviews)) is not None
+    ]
     if not reviewed:
         raise InputError(
             f'{file} has no reviewed records to measure on. Each needs "spans" that no model made.'

@@ -1,34 +1,41 @@
+from typing import Any, get_args
+
 import click
 
 from spanloop.cli import options
 from spanloop.cli.terminal import progress
-from spanloop.exporting import Export
+from spanloop.exporting import Export, ExportOptions, meta_filter
+from spanloop.formats.writing import WRITERS
+from spanloop.holdout import Split
 from spanloop.site import open_site
-from spanloop.store import documents, projects
-from spanloop.wording import counted
+from spanloop.store import projects
 
 
 @click.command("export")
 @click.argument("project_name", metavar="PROJECT")
 @click.option(
-    "--format", type=click.Choice(["jsonl"]), default="jsonl", show_default=True, expose_value=False
+    "--format", type=click.Choice(list(WRITERS)), help="By default it follows the suffix of -o, or is jsonl."
 )
-@click.option("--labels", metavar="A,B", callback=options.label_names, help="Only these labels.")
+@click.option("--labels", metavar="A,B", callback=options.names, help="Only these labels.")
 @click.option("--all", "everything", is_flag=True, help="Also unlabelled and partly known documents.")
+@click.option("--split", type=click.Choice(get_args(Split)), help="One part of a stable 80/10/10 split.")
+@click.option("--join", is_flag=True, help="Put split documents back together.")
+@click.option("--per-annotator", is_flag=True, help="A record for each person's own review.")
+@click.option("--annotator", metavar="NAME", help="Only this person's own reviews.")
+@click.option("--has-label", metavar="NAME", help="Only documents with a span of this label.")
+@click.option("--contains", metavar="TEXT", help="Only documents that hold this text, in any case.")
+@click.option("--meta", metavar="KEY=VALUE", multiple=True, help="Only documents with this in their meta.")
 @options.output
-def command(project_name: str, labels: list[str], everything: bool, output: str) -> None:
-    """Write the documents of PROJECT whose labels are complete. Suggestions are never exported."""
-    with open_site().database.read() as connection:
-        project = projects.by_name(connection, project_name)
-        export = Export(connection, project.id, labels, everything=everything)
-        counts = documents.count(connection, project.id)
-        expected = counts.documents if everything else counts.done
-        with options.writing(output) as file, progress("Exporting") as show:
-            for chunk in export.chunks():
-                file.write(chunk)
-                show(min(export.written / max(expected, 1), 1), counted(export.written, "document"))
-    left = counts.documents - export.written
-    others = (
-        f" Left out {left:,} that are unlabelled, flagged or disputed; --all includes them." if left else ""
+def command(project_name: str, format: str | None, meta: list[str], output: str, **chosen: Any) -> None:
+    """Write the documents of PROJECT whose labels are complete. Suggestions never go out as spans."""
+    by_suffix = (
+        name
+        for name, writer in WRITERS.items()
+        if output.endswith(writer.suffix) and "json" not in writer.suffix
     )
-    click.echo(f"Exported {counted(export.written, 'document')}.{others}", err=True)
+    wanted = ExportOptions(format=format or next(by_suffix, "jsonl"), meta=meta_filter(meta), **chosen)
+    with open_site().database.read() as connection:
+        export = Export(connection, projects.by_name(connection, project_name).id, wanted)
+        with options.writing(output) as file, progress("Exporting") as show:
+            file.writelines(export.chunks(show))
+    click.echo(export.report(), err=True)

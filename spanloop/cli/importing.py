@@ -1,47 +1,44 @@
 from importlib import import_module
+from typing import Any, get_args
 
 import click
 
 from spanloop.cli import options
 from spanloop.cli.terminal import progress, show_log
+from spanloop.importing.options import ImportFile, ImportOptions, ImportRequest
+from spanloop.importing.splitting import Unit
 from spanloop.site import open_site
 from spanloop.store import projects
-from spanloop.uploads import ImportFile, ImportRequest
 
 
 @click.command("import")
 @click.argument("project_name", metavar="PROJECT")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.INPUT_FILE)
 @click.option(
-    "--labels", metavar="A,B", callback=options.label_names, help="Labels to add, besides those in the files."
+    "--labels", metavar="A,B", callback=options.names, help="Labels to add, besides those in the files."
 )
 @click.option("--held-out", is_flag=True, help="Only measure on these documents; never train on them.")
 @click.option("--skip-bad", is_flag=True, help="Import the good records, and list the bad ones.")
-@options.lines
-@options.encoding
-def command(
-    project_name: str,
-    files: list[str],
-    labels: list[str],
-    held_out: bool,
-    skip_bad: bool,
-    lines: bool,
-    encoding: str,
-) -> None:
-    """Add JSON Lines or plain text files to PROJECT, which is made if it is new. `-` is standard input.
+@click.option("--split", type=click.Choice(get_args(Unit)), help="Cut long documents, never through a span.")
+@click.option("--annotator", metavar="NAME", help="The person whose reviews these are.")
+@click.option(
+    "--as",
+    "spans_as",
+    type=click.Choice(["reviews", "suggestions"]),
+    default="reviews",
+    show_default=True,
+    help="What the spans in the files are.",
+)
+@options.reading
+def command(project_name: str, files: list[str], **chosen: Any) -> None:
+    """Add files or folders to PROJECT, which is made if it is new. `-` is standard input.
 
     If any record is bad, nothing is imported.
     """
     show_log()
     request = ImportRequest(
-        files=[
-            ImportFile(path=str(source.path), name=source.name) for source in options.sources(files, encoding)
-        ],
-        labels=labels,
-        held_out=held_out,
-        skip_bad=skip_bad,
-        lines=lines,
-        encoding=encoding,
+        files=[ImportFile(path=str(source.path), name=source.name) for source in options.sources(files)],
+        options=ImportOptions(**chosen),
     )
     site = open_site()
     with site.database.write() as connection:

@@ -1,21 +1,42 @@
 """Arguments that several commands share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, TypeVar
 
 import click
 
 from spanloop.errors import InputError
+from spanloop.formats.reading import FORMATS
 from spanloop.formats.source import Source
 
-INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+INPUT_FILE = click.Path(exists=True, allow_dash=True)
 
-encoding = click.option(
-    "--encoding", default="utf-8", show_default=True, help="Of files that have no byte-order mark."
-)
-lines = click.option("--lines", is_flag=True, help="Make each line of a text file a document.")
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def names(_context: click.Context, _option: click.Parameter, given: str | None) -> list[str]:
+    return [name.strip() for name in (given or "").split(",") if name.strip()]
+
+
+def reading(command: Command) -> Command:
+    """The fields of `ReadOptions`."""
+    options = [
+        click.option("--format", type=click.Choice(list(FORMATS)), help="By default it is detected."),
+        click.option("--encoding", default="utf-8", show_default=True, help="Unless a byte-order mark says."),
+        click.option("--lines", is_flag=True, help="Make each line of a text file a document."),
+        click.option("--text-column", metavar="NAME", help="The column or key that holds the text."),
+        click.option("--id-column", metavar="NAME", help="The column or key that holds the id."),
+        click.option(
+            "--tag-names", metavar="O,B-X,...", callback=names, help="What numeric ner_tags stand for."
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 output = click.option(
     "-o",
     "--output",
@@ -25,15 +46,11 @@ output = click.option(
 )
 
 
-def label_names(_context: click.Context, _option: click.Parameter, given: str | None) -> list[str]:
-    return [name.strip() for name in (given or "").split(",") if name.strip()]
-
-
-def sources(files: Sequence[str], encoding: str) -> list[Source]:
+def sources(files: Sequence[str]) -> list[Source]:
     return [
-        Source(Path("/dev/stdin"), "standard input", encoding)
+        Source(Path("/dev/stdin"), "standard input")
         if name == "-"
-        else Source(Path(name).absolute(), click.format_filename(name), encoding)
+        else Source(Path(name).absolute(), click.format_filename(name))
         for name in files
     ]
 

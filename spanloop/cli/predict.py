@@ -1,4 +1,5 @@
 from itertools import tee
+from typing import Any
 
 import click
 
@@ -6,19 +7,18 @@ from spanloop.cli import options
 from spanloop.cli.model_argument import load_model
 from spanloop.cli.terminal import progress
 from spanloop.formats import jsonl
-from spanloop.formats.reading import Reader
+from spanloop.formats.reading import Reader, ReadOptions
 from spanloop.wording import counted
 
 
 @click.command("predict")
 @click.argument("model_name", metavar="PROJECT|MODEL_DIR")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.INPUT_FILE)
-@options.lines
-@options.encoding
+@options.reading
 @options.output
-def command(model_name: str, files: list[str], lines: bool, encoding: str, output: str) -> None:
+def command(model_name: str, files: list[str], output: str, **reading: Any) -> None:
     """Write each document of the files as JSON Lines, with the model's spans and their confidence."""
-    reader = Reader(options.sources(files, encoding), lines=lines)
+    reader = Reader(options.sources(files), ReadOptions(**reading))
     model = load_model(model_name)
     from spanloop.model.inference import predict
 

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from spanloop.formats.reading import Reader
 from spanloop.formats.source import Source
-from spanloop.importing import ImportOptions, import_records
+from spanloop.importing.options import ImportOptions
+from spanloop.importing.run import import_records
 from spanloop.store import projects
 from spanloop.store.database import Database
 from spanloop.store.projects import Project
 
 DEMO_NAME = "demo"
-_LABELS = ("Dish", "Ingredient", "Tool", "Time")
+_LABELS = ["Dish", "Ingredient", "Tool", "Time"]
 _GUIDELINES = """\
 Dish: something finished that is served, such as “mushroom risotto”.
 Ingredient: what goes into it, without the amount: “olive oil”, not “two spoons of olive oil”.
@@ -25,5 +26,5 @@ def create_demo(database: Database) -> Project:
         project = projects.create(connection, DEMO_NAME)
         projects.change(connection, project.id, guidelines=_GUIDELINES)
     notes = Source(Path(__file__).with_name("notes.jsonl"), "notes.jsonl")
-    import_records(database, project.id, Reader([notes]), ImportOptions(_LABELS))
+    import_records(database, project.id, Reader([notes]), ImportOptions(labels=_LABELS))
     return project

@@ -1,14 +1,16 @@
 """Spanloop's own format: one JSON object on each line."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
 from spanloop import limits
 from spanloop.errors import InputError
-from spanloop.formats.records import Problem, Record, derived_id
+from spanloop.formats import native
+from spanloop.formats.records import Entry, Problem, Record, Verdict, derived_id
 from spanloop.formats.source import Source
 from spanloop.spans import Span, Suggestion, fit_to_text
 
@@ -36,6 +38,19 @@ def is_record(line: str) -> bool:
         return "text" in _with_keys(_parse(line), _RECORD_KEYS)
     except (InputError, TypeError):
         return False
+
+
+def write(entries: Iterable[Entry], labels: Sequence[str], notes: Counter[str]) -> Iterator[bytes]:
+    for entry in entries:
+        record: dict[str, Any] = {"id": entry.id, "text": entry.text}
+        if entry.spans is not None:
+            record["spans"] = native.span_objects(entry.spans)
+        record["meta"] = entry.meta
+        if entry.fields is not None:
+            record["fields"] = entry.fields
+        if entry.annotator is not None:
+            record["annotator"] = entry.annotator
+        yield encode(record | entry.own_keys if entry.own_keys else record)
 
 
 def encode(record: Mapping[str, Any]) -> bytes:
@@ -94,17 +109,25 @@ def _record(place: str, given: dict[str, Any]) -> Record:
     from_model = given.get("source") == "model"
     if from_model:
         del given["source"]
+    author = given.pop("annotator") if spans is not None and isinstance(given.get("annotator"), str) else None
+    own = given.pop(native.KEY, None)
+    if own is not None:
+        given.pop("partial", None)  # it follows from the reviews
     meta = _meta(given)
     record = Record(
         place, _id(key) if key not in (None, "") else derived_id(text, meta), text, meta, fields=fields
     )
     if spans is not None:
         # Prodigy keeps the spans of an example that its annotator turned down.
-        _add_spans(record, spans, reviewed=not from_model and given.get("answer") not in ("reject", "ignore"))
+        _add_spans(
+            record, spans, author, reviewed=not from_model and given.get("answer") not in ("reject", "ignore")
+        )
     elif not _OTHER_TOOLS_KEYS.isdisjoint(given):
         record.notes.append(
             "Imported as unlabelled, with another tool's labels kept in meta; only `spans` is read"
         )
+    if own is not None:
+        native.restore(record, own)
     return record
 
 
@@ -131,7 +154,7 @@ def _id(value: Any) -> str | int:
     return value  # type: ignore[no-any-return]
 
 
-def _add_spans(record: Record, given: Any, *, reviewed: bool) -> None:
+def _add_spans(record: Record, given: Any, author: str | None, *, reviewed: bool) -> None:
     if not isinstance(given, list):
         raise InputError(f'"spans" is {_shown(given)}. It must be a list.')
     spans: dict[Span, Mapping[str, Any] | None] = {}
@@ -144,7 +167,7 @@ def _add_spans(record: Record, given: Any, *, reviewed: bool) -> None:
             record.notes.append("Repeats of a span, kept once")
         spans.setdefault(fitted, attributes or None)
     if reviewed:
-        record.spans = spans
+        record.reviews = [Verdict(spans, author)]
     else:
         record.suggestions = [
             Suggestion(*span, _confidence(extra), "import") for span, extra in spans.items()

@@ -1,8 +1,11 @@
 """Choosing the reader for each file."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import PurePath
+
+from pydantic import BaseModel
 
 from spanloop import limits
 from spanloop.errors import InputError
@@ -13,13 +16,44 @@ from spanloop.formats.source import Source
 JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TEXT_SUFFIXES = (".txt", ".text", ".md")
 
+FORMATS = {"jsonl": "JSON Lines", "text": "plain text"}
+"""The names that `ReadOptions.format` takes, with their titles."""
+
+
+class ReadOptions(BaseModel):
+    format: str | None = None
+    """By default it is detected from the content."""
+    encoding: str = "utf-8"
+    """A byte-order mark overrules it."""
+    lines: bool = False
+    """Each line of a text file is a document."""
+    text_column: str | None = None
+    id_column: str | None = None
+    """A column of a table, or a key of JSON records."""
+    tag_names: list[str] = []
+    """What the numbers in `ner_tags` stand for, where the file does not say."""
+
+
+@dataclass
+class Detected:
+    """What a file was taken for. A preview shows it, also when the file then could not be read."""
+
+    file: str
+    format: str
+    """Its title."""
+    columns: Sequence[str] = ()
+    text_column: str | None = None
+    id_column: str | None = None
+
 
 class Reader:
     """The records of several files, streamed in order."""
 
-    def __init__(self, sources: Sequence[Source], *, lines: bool = False) -> None:
-        self.sources = sources
-        self._by_line = lines
+    def __init__(self, sources: Sequence[Source], options: ReadOptions | None = None) -> None:
+        options = options or ReadOptions()
+        self.sources = sources = [replace(source, encoding=options.encoding) for source in sources]
+        self.detected: list[Detected] = []
+        self._by_line = options.lines
         self._total_bytes = sum(source.path.stat().st_size for source in sources if source.path.is_file())
 
     @property
@@ -63,6 +97,7 @@ class Reader:
             reader = plain.read_lines if self._by_line else plain.read_whole
         else:
             raise InputError(f"Spanloop reads JSON Lines (.jsonl) and plain text (.txt), not {suffix} files.")
+        self.detected.append(Detected(source.name, FORMATS["jsonl" if reader is jsonl.read else "text"]))
         return reader(source, chain(opening, lines))
 
 

@@ -1,27 +1,88 @@
-"""What every reader gives and every writer takes."""
+"""What every reader gives, and every writer takes."""
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from pydantic import BaseModel, Field
+
+from spanloop.reviews import Origin, Status
 from spanloop.spans import Span, Suggestion
+
+Spans = dict[Span, Mapping[str, Any] | None]
+"""Each span with its further keys, such as a sentiment or a concept id."""
+
+
+@dataclass(slots=True)
+class Verdict:
+    """One person's word on a record."""
+
+    spans: Spans
+    author: str | None = None
+    status: Status = "done"
+    # Only Spanloop's own files hold the rest.
+    covered: Sequence[str] | Literal["all"] | None = "all"
+    rejected: list[Span] = field(default_factory=list)
+    origins: dict[Span, Origin] = field(default_factory=dict)
+    ruling: bool = False
+    comment: str = ""
+
+
+class Piece(BaseModel, strict=True):
+    """Where a document stood in the longer one that it was cut from."""
+
+    of: str | int
+    number: int = Field(ge=1)
+    count: int = Field(ge=1)
+    start: int = Field(ge=0)
+    before: str
+    after: str
+    """The whitespace around it, so that joining gives back the very text."""
+    fingerprint: str = Field(pattern=r"^[0-9a-f]{1,16}$")
+    """The whole text's, in hexadecimal. It settles the held-out set and the split for all its pieces."""
+
+
+class ProjectSetup(BaseModel, strict=True):
+    labels: list[str]
+    guidelines: str = ""
 
 
 @dataclass(slots=True)
 class Record:
+    """What a reader gives. Its spans fit its text."""
+
     place: str
     """Where it was read, as `file:line`."""
     id: str | int
     text: str
     meta: dict[str, Any] = field(default_factory=dict)
-    spans: dict[Span, Mapping[str, Any] | None] | None = None
-    """A finished review: each span with its further keys. None if it is unlabelled."""
+    reviews: list[Verdict] = field(default_factory=list)
+    """Oldest first. With none, it is unlabelled."""
     suggestions: list[Suggestion] | None = None
     fields: dict[str, Any] | None = None
     notes: list[str] = field(default_factory=list)
     """What the reader mended or set aside, an entry for each time, to be counted."""
+    held_out: bool = False
+    piece: Piece | None = None
+    setup: ProjectSetup | None = None
+
+
+@dataclass(slots=True)
+class Entry:
+    """What a writer takes."""
+
+    id: str | int
+    text: str
+    meta: dict[str, Any]
+    spans: Spans | None
+    """Complete and in order, and they may overlap. None if the document must not go out as reviewed."""
+    fields: dict[str, Any] | None = None
+    annotator: str | None = None
+    """Set when there is one entry for each annotator. A document's entries follow each other."""
+    own_keys: dict[str, Any] | None = None
+    """Further keys for Spanloop's own JSON Lines. Other formats leave them out."""
 
 
 class Problem(NamedTuple):

@@ -16,7 +16,9 @@ from spanloop.store.tables import documents, reviews, visible
 
 _PAGE_ROWS = 500
 _LABELLED: tuple[State, ...] = ("partial", "done", "disputed")
-_COLUMNS = documents.c["id", "user_key", "key_is_number", "text", "meta", "fields", "held_out", "import_id"]
+_COLUMNS = documents.c[
+    "id", "user_key", "key_is_number", "text", "meta", "fields", "piece", "held_out", "import_id"
+]
 _REVIEW_COLUMNS = reviews.c[
     "document_id", "user_id", "spans", "coverage_id", "status", "rejected", "ruling", "comment"
 ]
@@ -30,6 +32,7 @@ class Document:
     text: str
     meta: dict[str, Any]
     fields: dict[str, Any] | None
+    piece: dict[str, Any] | None
     held_out: bool
     import_id: int | None
     reviews: Sequence[Review]
@@ -129,6 +132,11 @@ def count_labelled(connection: Connection, project_id: int, *, held_out: bool, m
     return connection.execute(select(func.count()).select_from(some.limit(most).subquery())).scalar_one()
 
 
+def any_piece(connection: Connection, project_id: int) -> bool:
+    pieces = exists().where(documents.c.project_id == project_id, documents.c.piece.is_not(None))
+    return bool(connection.scalar(select(pieces)))
+
+
 def any_training_span(connection: Connection, project_id: int) -> bool:
     marked = exists().where(
         documents.c.project_id == project_id,
@@ -181,11 +189,12 @@ def _page(
             text,
             meta or {},
             fields,
+            piece,
             held_out,
             origin,
             found.get(row_id, ()),
         )
-        for row_id, key, is_number, text, meta, fields, held_out, origin in rows
+        for row_id, key, is_number, text, meta, fields, piece, held_out, origin in rows
     ]
 
 

@@ -8,19 +8,25 @@ from typing import Any
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from spanloop.errors import ConflictError
-from spanloop.reviews import OPEN_STATES, Review
+from spanloop.reviews import OPEN_STATES
 from spanloop.store.database import Database, in_chunks
-from spanloop.store.labels import LabelSet
-from spanloop.store.reviews import review_row
-from spanloop.store.tables import coverages, documents, imports, labels, predictions, reviews, tasks
+from spanloop.store.tables import (
+    coverages,
+    documents,
+    imports,
+    labels,
+    predictions,
+    reviews,
+    tasks,
+    tokens,
+    users,
+)
 
 _DELETED_PER_COMMIT = 5000
 
 
-def begin(connection: Connection, project_id: int, files: Sequence[str], held_out: bool) -> int:
-    statement = insert(imports).values(
-        project_id=project_id, files=files, held_out=held_out, created_at=time.time()
-    )
+def begin(connection: Connection, project_id: int, files: Sequence[str]) -> int:
+    statement = insert(imports).values(project_id=project_id, files=files, created_at=time.time())
     import_id: int = connection.execute(statement.returning(imports.c.id)).scalar_one()
     return import_id
 
@@ -49,16 +55,13 @@ def add_documents(
     return ids
 
 
-def add_reviews(
-    connection: Connection,
-    label_set: LabelSet,
-    import_id: int,
-    coverage_id: int,
-    given: Iterable[tuple[int, Review]],
-) -> None:
-    shared = {"import_id": import_id, "coverage_id": coverage_id}
-    if rows := [review_row(label_set, document_id, review) | shared for document_id, review in given]:
-        connection.execute(insert(reviews), rows)
+def add_reviews(connection: Connection, import_id: int, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        connection.execute(insert(reviews).values(import_id=import_id), rows)
+
+
+def note_own_held_out(connection: Connection, import_id: int) -> None:
+    connection.execute(update(imports).where(imports.c.id == import_id).values(held_out=True))
 
 
 def twins_of_held_out(connection: Connection, project_id: int, also: Iterable[int]) -> list[int]:
@@ -97,7 +100,7 @@ def unfinished(connection: Connection, project_id: int) -> list[int]:
     )
 
 
-def discard(database: Database, import_id: int) -> None:
+def discard(database: Database, import_id: int, new_user_ids: Sequence[int]) -> None:
     """Remove a hidden import, in pieces short enough that annotators never wait long to write."""
     with database.read() as connection:
         ids = list(connection.scalars(select(documents.c.id).where(documents.c.import_id == import_id)))
@@ -110,3 +113,9 @@ def discard(database: Database, import_id: int) -> None:
         for table in (documents, reviews, predictions, coverages, labels):
             connection.execute(delete(table).where(table.c.import_id == import_id))
         connection.execute(delete(imports).where(imports.c.id == import_id))
+        unused = [
+            users.c.id.not_in(select(table.c.user_id).where(table.c.user_id.is_not(None)))
+            for table in (reviews, tokens)
+        ]
+        for chunk in in_chunks(new_user_ids):
+            connection.execute(delete(users).where(users.c.id.in_(chunk), *unused))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Connection, Table, insert, select, update
@@ -19,6 +20,10 @@ class LabelSet:
     """In the order that the labels were made."""
     names: dict[int, str]
     coverages: dict[int, frozenset[str]]
+
+    @cached_property
+    def all(self) -> frozenset[str]:
+        return frozenset(self.ids)
 
     def check(self, names: Iterable[str]) -> None:
         for name in names:

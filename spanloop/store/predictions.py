@@ -41,6 +41,32 @@ def of_documents(connection: Connection, label_set: LabelSet, ids: Sequence[int]
     return {document_id: list(found[document_id].values()) for document_id in ids}
 
 
+class ImportedSuggestions:
+    """For a reader that goes through the documents in order, so it fetches a stretch of ids at a time."""
+
+    def __init__(self, connection: Connection, label_set: LabelSet) -> None:
+        self._connection, self._label_set = connection, label_set
+        self._stretch = range(0)
+        self._stored: dict[int, list[Stored]] = {}
+
+    def of(self, document_id: int) -> list[Suggestion] | None:
+        if document_id not in self._stretch:
+            self._stretch = range(document_id, document_id + 500)
+            query = (
+                select(documents.c.id)
+                .join(predictions)
+                .where(
+                    documents.c.id.between(self._stretch[0], self._stretch[-1]),
+                    documents.c.project_id == self._label_set.project_id,
+                    predictions.c.import_id.is_not(None),
+                )
+            )
+            self._stored = of_documents(
+                self._connection, self._label_set, self._connection.scalars(query).all()
+            )
+        return next((each.suggestions for each in self._stored.get(document_id, ()) if not each.model), None)
+
+
 def prediction_row(
     label_set: LabelSet,
     document_id: int,

@@ -103,7 +103,7 @@ imports = _table(
     "imports",
     _owner("project_id", "projects"),
     _required("files", JsonText),
-    _required("held_out", Boolean),
+    _required("held_out", Boolean, False),  # it held out documents that the hash would not have
     _required("committed", Boolean, False),
     _required("created_at", Double),
 )
@@ -138,9 +138,11 @@ documents = _table(
     _required("label_marks", Text),
     Column("meta", JsonText),
     Column("fields", JsonText),
+    Column("piece", JsonText),  # where it stood in a document that was split
     _required("text", AnyText),  # last, so that SQLite reads the other columns without paging through it
     UniqueConstraint("project_id", "user_key"),
     Index(None, "project_id", "id"),
+    Index("ix_documents_pieces", "project_id", **_where("piece IS NOT NULL")),
     Index(None, "project_id", "state", "held_out", "import_id"),
 )
 

@@ -50,7 +50,7 @@ def test_retrain_cancel_roll_back_and_try(installation, new_page):
     for number in (1, 2):
         retrain.click()
         expect(page.locator("#history tbody tr")).to_have_count(number, timeout=TRAINING)
-    expect(page.locator("#figures tbody th")).to_have_text(["PER", "LOC", "All labels"], use_inner_text=True)
+    expect(page.locator("#figures tbody th")).to_have_text(["LOC", "PER", "All labels"])
     page.get_by_role("button", name="Roll back").click()
     expect(page.get_by_role("heading", name="Model 1 is live")).to_be_visible()
 

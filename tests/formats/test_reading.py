@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from spanloop import limits
 from spanloop.formats import jsonl, source
-from spanloop.formats.reading import Reader
-from spanloop.formats.records import Problem, Record, derived_id
+from spanloop.formats.reading import Reader, ReadOptions
+from spanloop.formats.records import Problem, Record, Verdict, derived_id
 from spanloop.formats.source import Source
 from spanloop.spans import Span, Suggestion
 from tests.strategies import texts, texts_with_spans
@@ -18,9 +18,9 @@ CLEAN = '{"id": "a", "text": "Zoë in Oslo", "spans": [{"start": 7, "end": 11, "
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="in.jsonl", encoding="utf-8", **options):
+    def read(content, name="in.jsonl", **options):
         (tmp_path / "file").write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(Reader([Source(tmp_path / "file", name, encoding)], **options))
+        return list(Reader([Source(tmp_path / "file", name)], ReadOptions(**options)))
 
     return read
 
@@ -42,7 +42,9 @@ def read(tmp_path):
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
-    assert read(content) == [Record("in.jsonl:1", "a", "Zoë in Oslo", spans={Span(7, 11, "LOC"): None})]
+    assert read(content) == [
+        Record("in.jsonl:1", "a", "Zoë in Oslo", reviews=[Verdict({Span(7, 11, "LOC"): None})])
+    ]
 
 
 def test_another_encoding_is_named_and_then_read_on_request(read):
@@ -87,14 +89,14 @@ def test_other_keys_are_kept(read):
         '"spans": [{"start": 0, "end": 2, "label": "X", "mood": "glad"}]}'
     )
     assert record.meta == {"a": 1, "n": 12345678901234567890123}
-    assert record.spans == {Span(0, 2, "X"): {"mood": "glad"}}
+    assert record.reviews[0].spans == {Span(0, 2, "X"): {"mood": "glad"}}
 
 
 @pytest.mark.parametrize("stamp", [{"source": "model"}, {"answer": "reject"}, {"answer": "ignore"}])
 def test_spans_that_no_person_accepted_are_only_suggestions(read, stamp):
     spans = [{"start": 0, "end": 2, "label": "X", "confidence": 0.75}]
     (record,) = read(json.dumps({"text": "ab", "spans": spans, **stamp}))
-    assert (record.spans, record.suggestions) == (None, [Suggestion(0, 2, "X", 0.75, "import")])
+    assert (record.reviews, record.suggestions) == ([], [Suggestion(0, 2, "X", 0.75, "import")])
 
 
 def test_a_derived_id_follows_text_and_meta_but_not_key_order():
@@ -145,7 +147,7 @@ def test_what_is_written_reads_back(read, case):
     text, spans = case
     line = jsonl.encode({"text": text, "spans": [span._asdict() for span in spans]})
     (record,) = read(line)
-    assert (record.text, list(record.spans)) == (text, spans)
+    assert (record.text, list(record.reviews[0].spans)) == (text, spans)
     assert len(line.decode().splitlines()) == 1
 
 

@@ -87,8 +87,8 @@ def test_the_document_list_filters(site, visitor):
         {flagged},
         {held_out},
     ]
-    assert listed(contains="%") == listed(contains="SURE") == {percent}
-    assert listed(contains="\0") == listed(page=2) == set()
+    assert listed(search="%") == listed(search="SURE") == {percent}
+    assert listed(search="\0") == listed(page=2) == set()
 
 
 def test_users_text_stays_text_on_every_page(site, visitor):

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 from redis import Redis
 
+from spanloop.importing.options import ImportFile, ImportRequest
 from spanloop.settings import Settings
 from spanloop.site import open_site
 from spanloop.store import jobs, projects, workers
-from spanloop.uploads import ImportFile, ImportRequest
 from tests.projects import span
 from tests.services import free_port, wait_for
 from tests.travel import travel_records, unlabelled

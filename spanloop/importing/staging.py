@@ -1,126 +1,48 @@
-"""Importing records into a project: all of them or none."""
+"""Writing an import's hidden rows, and revealing them."""
 
 import logging
 import random
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
 
-from spanloop.errors import InputError, UnavailableError
-from spanloop.formats.reading import Reader
+from spanloop.errors import InputError
+from spanloop.formats.native import as_review
 from spanloop.formats.records import Problem, Record
+from spanloop.holdout import is_held_out
+from spanloop.importing.attribution import Authors, as_suggestions
+from spanloop.importing.options import ImportOptions
+from spanloop.importing.pieces import split_batch
+from spanloop.importing.report import ImportReport
 from spanloop.memory import Tally, votes
-from spanloop.reviews import Detail, Review, final_labels, latest_verdicts
+from spanloop.reviews import Review, final_labels, latest_verdicts
 from spanloop.store import documents, imports, jobs, labels, predictions, projects, reviews
-from spanloop.store.database import Database
 from spanloop.store.documents import Document
 from spanloop.text import fingerprint
-from spanloop.wording import counted
 
-HELD_OUT_ONE_IN = 10
-_BATCH_RECORDS = 2000
-_BATCH_CHARACTERS = 4_000_000
 _PROBLEMS_BEFORE_STOPPING = 20
 _PROBLEMS_KEPT = 1000
+_DISPUTED = "Documents whose reviews differ, so they are disputed until a reviewer settles them"
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class ImportOptions:
-    labels: Sequence[str] = ()
-    held_out: bool = False
-    skip_bad: bool = False
-
-
-@dataclass
-class ImportReport:
-    documents: int = 0
-    reviews: int = 0
-    spans: int = 0
-    held_out: int = 0
-    new_labels: list[str] = field(default_factory=list)
-    notes: Counter[str] = field(default_factory=Counter)
-    left_out: int = 0
-    problems: list[Problem] = field(default_factory=list)
-    """The first of those left out. The log has them all."""
-
-    def lines(self) -> list[str]:
-        headline = (
-            f"Imported {counted(self.documents, 'document')} ({self.held_out:,} held-out), "
-            f"{counted(self.reviews, 'review')} and {counted(self.spans, 'span')}."
-        )
-        notes = self.notes + Counter({"Records left out": self.left_out})
-        new_labels = [f"New labels: {', '.join(self.new_labels)}."] if self.new_labels else []
-        return [headline, *new_labels, *(f"{note}: {count:,}." for note, count in notes.items())]
-
-
-def import_records(
-    database: Database,
-    project_id: int,
-    reader: Reader,
-    options: ImportOptions,
-    on_progress: Callable[[float | None, str], None] = lambda fraction, message: None,
-    on_commit: Callable[[Connection, ImportReport], None] = lambda connection, report: None,
-) -> ImportReport:
-    """Only one may run on a project at a time, which the job table sees to."""
-    with database.read() as connection:
-        abandoned = imports.unfinished(connection, project_id)
-    for import_id in abandoned:
-        imports.discard(database, import_id)
-    with database.write() as connection:
-        run = _Import(connection, project_id, [source.name for source in reader.sources], options)
-    try:
-        read = 0
-        for batch in _batches(reader):
-            with database.write() as connection:
-                run.add(connection, batch)
-            read += len(batch)
-            on_progress(reader.progress, f"{counted(read, 'record')} read")
-        run.stop_at_problems(1)
-        with database.write() as connection:
-            run.commit(connection)
-            on_commit(connection, run.report)
-    except BaseException:
-        with suppress(UnavailableError):  # the rows stay hidden, and the next import clears them
-            imports.discard(database, run.id)
-        raise
-    return run.report
-
-
-def _batches(items: Iterable[Record | Problem]) -> Iterator[list[Record | Problem]]:
-    batch: list[Record | Problem] = []
-    characters = 0
-    for item in items:
-        batch.append(item)
-        characters += len(item.text) if isinstance(item, Record) else 0
-        if len(batch) == _BATCH_RECORDS or characters >= _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
-
-
-def _review(record: Record) -> Review | None:
-    if record.spans is None:
-        return None
-    # What it covers is filled in at the last commit, when every label is known.
-    return Review(None, {span: Detail("import", extra) for span, extra in record.spans.items()}, frozenset())
-
-
-class _Import:
+class Staging:
     def __init__(
         self, connection: Connection, project_id: int, files: list[str], options: ImportOptions
     ) -> None:
         self.project_id = project_id
         self.options = options
         self.report = ImportReport()
-        self.id = imports.begin(connection, project_id, files, options.held_out)
-        self.coverage_id = labels.new_coverage(connection, project_id, self.id)
+        self.id = imports.begin(connection, project_id, files)
+        self.authors = Authors(options)
+        self.guidelines = ""
+        self.own_held_out = False
+        self.all_labels_id = labels.new_coverage(connection, project_id, self.id)
+        """What a review covers unless its file says otherwise. It is filled in when every label is known."""
+        self.coverage_ids: dict[frozenset[str], int] = {}
         for name in options.labels:
             labels.add(connection, project_id, name, self.id)
         self.label_set = labels.load(connection, project_id, hidden=True)
@@ -133,10 +55,12 @@ class _Import:
         """Fingerprints of known documents that came again in a held-out set."""
 
     def add(self, connection: Connection, batch: list[Record | Problem]) -> None:
+        self.label_set = labels.load(connection, self.project_id, hidden=True)
+        if self.options.split or documents.any_piece(connection, self.project_id):
+            batch = list(split_batch(connection, self.label_set, batch, self.options.split))
         problems = {index: item for index, item in enumerate(batch) if isinstance(item, Problem)}
         records = {index: item for index, item in enumerate(batch) if isinstance(item, Record)}
         keys = list({str(record.id) for record in records.values()})
-        self.label_set = labels.load(connection, self.project_id, hidden=True)
         stored = {str(found.key): found for found in documents.by_keys(connection, self.label_set, keys)}
         new: dict[str, Record] = {}
         repeats: list[Record] = []
@@ -168,6 +92,8 @@ class _Import:
     def commit(self, connection: Connection) -> None:
         project = projects.lock(connection, self.project_id)
         earlier = labels.load(connection, project.id)
+        if self.own_held_out:
+            imports.note_own_held_out(connection, self.id)
         twins = imports.twins_of_held_out(connection, project.id, self.to_hold_out)
         changed = sorted({*self.revised, *twins})
         withdrawn = any(document.reviews for document in documents.by_ids(connection, earlier, twins))
@@ -178,7 +104,7 @@ class _Import:
 
         imports.reveal(connection, self.id)
         label_set = labels.load(connection, project.id)
-        labels.set_coverage(connection, label_set, self.coverage_id, label_set.ids)
+        labels.set_coverage(connection, label_set, self.all_labels_id, label_set.ids)
         label_set = labels.load(connection, project.id)
         imports.hold_out(connection, twins, self.order)
         after = documents.by_ids(connection, label_set, changed)
@@ -188,13 +114,14 @@ class _Import:
 
         if withdrawn:  # earlier models have seen their answers, so none may be continued or compared
             projects.change(connection, project.id, data_epoch=project.data_epoch + 1)
+        if self.guidelines and not project.guidelines:
+            projects.change(connection, project.id, guidelines=self.guidelines)
+        self.report.annotators = list(self.authors.ids)
         if project.live_model:
             jobs.enqueue_once(connection, project.id, "score")
         self.report.new_labels = [name for name in label_set.ids if name not in earlier.ids]
         self.report.notes["Documents now held-out, since a held-out one has their text"] += len(twins)
-        self.report.notes["Documents now disputed, since their spans differ from a person's"] += states[
-            "disputed"
-        ]
+        self.report.notes[_DISPUTED] += states["disputed"]
 
     def _admit(self, connection: Connection, record: Record, earlier: Document | Record | None) -> None:
         if not record.text or record.text.isspace():
@@ -203,10 +130,15 @@ class _Import:
             raise InputError(
                 f"the id {record.id!r} already belongs to another text. Give this record its own id."
             )
-        for span in record.spans or record.suggestions or ():
-            if span.label not in self.label_set.ids:
-                labels.add(connection, self.project_id, span.label, self.id)
+        if self.options.spans_as == "suggestions":
+            as_suggestions(record)
+        for name in _labels_of(record):
+            if name not in self.label_set.ids:
+                labels.add(connection, self.project_id, name, self.id)
                 self.label_set = labels.load(connection, self.project_id, hidden=True)
+        self.authors.resolve(connection, record)
+        if record.setup:
+            self.guidelines = record.setup.guidelines
         if record.notes:
             self.report.notes.update(record.notes)
 
@@ -218,20 +150,37 @@ class _Import:
             self.report.problems.append(problem)
         self.stop_at_problems(_PROBLEMS_BEFORE_STOPPING)
 
+    def _reviews(self, record: Record) -> list[tuple[Review, bool]]:
+        """Each with whether it covers all of the project's labels."""
+        ids, so_far = self.authors.ids, self.label_set.all
+        return [
+            (
+                as_review(verdict, None if verdict.author is None else ids[verdict.author], so_far),
+                verdict.covered == "all",
+            )
+            for verdict in record.reviews
+        ]
+
     def _write_new(self, connection: Connection, records: dict[str, Record]) -> None:
-        given = {key: review for key, record in records.items() if (review := _review(record))}
-        rows = [self._document_row(key, record, given.get(key)) for key, record in records.items()]
+        given = {key: self._reviews(record) for key, record in records.items() if record.reviews}
+        rows = [
+            self._document_row(key, record, [review for review, _ in given.get(key, ())])
+            for key, record in records.items()
+        ]
         ids = imports.add_documents(connection, self.id, rows, self.order)
         self.report.documents += len(rows)
-        self._write_reviews(connection, [(ids[key], review) for key, review in given.items()])
+        self._write_reviews(connection, [(ids[key], *each) for key, own in given.items() for each in own])
         self._write_suggestions(connection, {ids[key]: record for key, record in records.items()})
 
-    def _document_row(self, key: str, record: Record, review: Review | None) -> dict[str, Any]:
+    def _document_row(self, key: str, record: Record, given: Sequence[Review]) -> dict[str, Any]:
         text_hash = fingerprint(record.text)
-        held_out = self.options.held_out or text_hash % HELD_OUT_ONE_IN == 0
-        final = final_labels([review] if review else ())
+        drawn = is_held_out(int(record.piece.fingerprint, 16) if record.piece else text_hash)
+        held_out = drawn or self.options.held_out or record.held_out
+        self.own_held_out |= held_out and not drawn
+        final = final_labels(given)
         self.report.held_out += held_out
-        if review and not held_out:
+        self.report.notes[_DISPUTED] += final.state == "disputed"
+        if final.state != "unlabelled" and not held_out:
             self.votes.update(votes(record.text, final.known))
             self.new_training_documents += 1
         return {
@@ -243,6 +192,7 @@ class _Import:
             "held_out": held_out,
             "meta": record.meta or None,
             "fields": record.fields,
+            "piece": record.piece and record.piece.model_dump(),
             "text": record.text,
             **reviews.state_columns(self.label_set, final),
         }
@@ -257,26 +207,56 @@ class _Import:
         given = []
         for record in records:
             document = stored[str(record.id)]
-            self.report.notes["Already in the project, so not added again"] += 1
-            if (record.meta and record.meta != document.meta) or record.fields not in (None, document.fields):
-                self.report.notes[
-                    "Known documents that came with other meta or fields, which were not taken"
-                ] += 1
-            if self.options.held_out and not document.held_out:
-                self.to_hold_out.add(fingerprint(record.text))
-            if (review := _review(record)) and _is_news(review, document):
+            self._note_repeat(record, document)
+            last_words = {review.author: (review, covers_all) for review, covers_all in self._reviews(record)}
+            if news := [each for each in last_words.values() if _is_news(each[0], document)]:
                 if document.import_id == self.id and document.id not in self.revised:
                     self.votes.update(reviews.retract([document]))  # cast when it was written
                 self.revised.add(document.id)
-                given.append((document.id, review))
-                stored[str(record.id)] = replace(document, reviews=[*document.reviews, review])
+                given += [(document.id, *each) for each in news]
+                stored[str(record.id)] = replace(
+                    document, reviews=[*document.reviews, *(each[0] for each in news)]
+                )
         self._write_reviews(connection, given)
         self._write_suggestions(connection, {stored[str(record.id)].id: record for record in records})
 
-    def _write_reviews(self, connection: Connection, given: list[tuple[int, Review]]) -> None:
-        imports.add_reviews(connection, self.label_set, self.id, self.coverage_id, given)
-        self.report.reviews += len(given)
-        self.report.spans += sum(len(review.spans) for _, review in given)
+    def _note_repeat(self, record: Record, document: Document) -> None:
+        if document.import_id == self.id:
+            self.report.notes["Records that repeat an earlier one's id, taken as the same document"] += 1
+        else:
+            self.report.notes["Already in the project, so not added again"] += 1
+        if (record.meta and record.meta != document.meta) or record.fields not in (None, document.fields):
+            self.report.notes[
+                "Known documents that came with other meta or fields, which were not taken"
+            ] += 1
+        if (self.options.held_out or record.held_out) and not document.held_out:
+            self.own_held_out = True
+            self.to_hold_out.add(fingerprint(record.text))
+
+    def _write_reviews(self, connection: Connection, given: list[tuple[int, Review, bool]]) -> None:
+        rows = []
+        for document_id, review, covers_all in given:
+            coverage_id = self._coverage_id(connection, review, covers_all)
+            rows.append(
+                reviews.review_row(self.label_set, document_id, review) | {"coverage_id": coverage_id}
+            )
+            if review.status == "done":
+                self.report.reviews += 1
+                self.report.spans += len(review.spans)
+        imports.add_reviews(connection, self.id, rows)
+
+    def _coverage_id(self, connection: Connection, review: Review, covers_all: bool) -> int | None:
+        if review.covered is None:
+            return None
+        if covers_all:
+            return self.all_labels_id
+        if review.covered not in self.coverage_ids:
+            self.coverage_ids[review.covered] = row_id = labels.new_coverage(
+                connection, self.project_id, self.id
+            )
+            labels.set_coverage(connection, self.label_set, row_id, review.covered)
+            self.label_set = labels.load(connection, self.project_id, hidden=True)
+        return self.coverage_ids[review.covered]
 
     def _write_suggestions(self, connection: Connection, records: dict[int, Record]) -> None:
         origin = {"source": f"import:{self.id}", "import_id": self.id}
@@ -289,11 +269,23 @@ class _Import:
         self.report.notes["Documents whose spans came in as suggestions, not as a review"] += len(rows)
 
 
+def _labels_of(record: Record) -> Iterator[str]:
+    yield from record.setup.labels if record.setup else ()
+    for verdict in record.reviews:
+        yield from () if verdict.covered == "all" else verdict.covered or ()
+        yield from (span.label for span in (*verdict.spans, *verdict.rejected))
+    yield from (span.label for span in record.suggestions or ())
+
+
 def _is_news(review: Review, document: Document) -> bool:
-    """Whether it differs from everyone's last word on the document."""
+    """A named person's review is news unless they have said it before, so an old file can't undo their
+    later work. One without an author is news if it differs from everyone's last word."""
 
-    def content(verdict: Review) -> dict[Any, Any]:
-        return {span: detail.attributes for span, detail in verdict.spans.items()}
+    def content(verdict: Review) -> tuple[str, dict[Any, Any]]:
+        return verdict.status, {span: detail.attributes for span, detail in verdict.spans.items()}
 
-    standing = latest_verdicts(document.reviews).values()
-    return all(other.status != "done" or content(other) != content(review) for other in standing)
+    if review.author is None:
+        known = list(latest_verdicts(document.reviews).values())
+    else:
+        known = [earlier for earlier in document.reviews if earlier.author == review.author]
+    return all(content(earlier) != content(review) or review.ruling > earlier.ruling for earlier in known)

@@ -1,0 +1,26 @@
+"""The formats that can be written."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import import_module
+from typing import NamedTuple
+
+from spanloop.formats.records import Entry
+
+Write = Callable[[Iterable[Entry], Sequence[str], Counter[str]], Iterator[bytes]]
+"""Takes the entries and the labels, and counts in the notes whatever the format can't hold."""
+
+
+class Writer(NamedTuple):
+    title: str
+    suffix: str
+    module: str
+
+    @property
+    def write(self) -> Write:
+        """Imported on first use, since the web process lists the formats but must not load spaCy."""
+        write: Write = import_module(f"spanloop.formats.{self.module}").write
+        return write
+
+
+WRITERS = {"jsonl": Writer("JSON Lines", ".jsonl", "jsonl")}

@@ -1,0 +1,1 @@
+"""Bringing records into a project: all of them or none."""

@@ -1,0 +1,32 @@
+"""What an import is asked to do."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from spanloop.formats.reading import ReadOptions
+from spanloop.importing.splitting import Unit
+
+
+class ImportOptions(ReadOptions):
+    labels: list[str] = Field(default_factory=list)
+    """To add, besides those in the files."""
+    held_out: bool = False
+    skip_bad: bool = False
+    split: Unit | None = None
+    annotator: str | None = None
+    """Whose the reviews are."""
+    spans_as: Literal["reviews", "suggestions"] = "reviews"
+
+
+class ImportFile(BaseModel):
+    path: str
+    """Absolute, or within the uploads folder, which each machine may mount elsewhere."""
+    name: str
+
+
+class ImportRequest(BaseModel):
+    """The parameters of an import or preview job."""
+
+    files: list[ImportFile]
+    options: ImportOptions = ImportOptions()

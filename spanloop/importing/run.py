@@ -1,0 +1,66 @@
+"""An import from start to end: batches of hidden rows, then one commit, or else their removal."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+from sqlalchemy import Connection
+
+from spanloop.errors import UnavailableError
+from spanloop.formats.reading import Reader
+from spanloop.formats.records import Problem, Record
+from spanloop.importing.options import ImportOptions
+from spanloop.importing.report import ImportReport
+from spanloop.importing.staging import Staging
+from spanloop.store import imports
+from spanloop.store.database import Database
+from spanloop.wording import counted
+
+_BATCH_RECORDS = 2000
+_BATCH_CHARACTERS = 1_000_000
+
+
+def import_records(
+    database: Database,
+    project_id: int,
+    reader: Reader,
+    options: ImportOptions,
+    on_progress: Callable[[float | None, str], None] = lambda fraction, message: None,
+    on_commit: Callable[[Connection, ImportReport], None] = lambda connection, report: None,
+) -> ImportReport:
+    """Only one may run on a project at a time, which the job table sees to."""
+    with database.read() as connection:
+        abandoned = imports.unfinished(connection, project_id)
+    for import_id in abandoned:
+        imports.discard(database, import_id, [])
+    with database.write() as connection:
+        staging = Staging(connection, project_id, [source.name for source in reader.sources], options)
+    try:
+        read = 0
+        for batch in _batches(reader):
+            with database.write() as connection:
+                staging.add(connection, batch)
+            read += len(batch)
+            on_progress(reader.progress, f"{counted(read, 'record')} read")
+        staging.stop_at_problems(1)
+        staging.report.formats = list(dict.fromkeys(each.format for each in reader.detected))
+        with database.write() as connection:
+            staging.commit(connection)
+            on_commit(connection, staging.report)
+    except BaseException:
+        with suppress(UnavailableError):  # the rows stay hidden, and the next import clears them
+            imports.discard(database, staging.id, staging.authors.created)
+        raise
+    return staging.report
+
+
+def _batches(items: Iterable[Record | Problem]) -> Iterator[list[Record | Problem]]:
+    batch: list[Record | Problem] = []
+    characters = 0
+    for item in items:
+        batch.append(item)
+        characters += len(item.text) if isinstance(item, Record) else 0
+        if len(batch) == _BATCH_RECORDS or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,117 @@
+"""Cutting a long document into sentences or paragraphs, in such a way that they can be joined again."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Literal
+
+from sentencex import get_sentence_boundaries
+
+from spanloop.errors import InputError
+from spanloop.formats.records import Piece, Record
+from spanloop.spans import Span, Suggestion
+from spanloop.text import fingerprint
+
+Unit = Literal["sentences", "paragraphs"]
+
+LONG_TEXT_CHARACTERS = 1000
+"""Past this, a document takes minutes to read, and the upload page proposes to split."""
+
+_BREAK = r"(?:\r\n|\n|\r(?!\n))"
+_BLANK_LINE = re.compile(rf"{_BREAK}[^\S\r\n]*{_BREAK}")
+_LINE_END = re.compile(_BREAK)
+_INK = re.compile(r"\S")
+
+
+def piece_id(source_id: str | int, number: int) -> str:
+    return f"{source_id}#{number}"
+
+
+def find_cuts(record: Record, unit: Unit) -> list[int]:
+    """Where the second and later pieces start. None of these lies inside a span."""
+    text = record.text
+    if unit == "sentences":
+        candidates = [sentence["start_index"] for sentence in get_sentence_boundaries("en", text)]
+    else:  # without blank lines, each line is a paragraph
+        candidates = [
+            match.end()
+            for match in (_BLANK_LINE if _BLANK_LINE.search(text.strip()) else _LINE_END).finditer(text)
+        ]
+    spans = sorted(_all_spans(record), key=lambda span: -span.start)
+    starts: list[int] = []
+    reach = 0
+    for candidate in [0, *candidates]:
+        if starts and candidate <= starts[-1]:
+            continue
+        if not (ink := _INK.search(text, candidate)):
+            break
+        while spans and spans[-1].start < ink.start():
+            reach = max(reach, spans.pop().end)
+        if reach <= ink.start():
+            starts.append(ink.start())
+    return starts[1:]
+
+
+def cut(record: Record, cuts: Sequence[int]) -> list[Record]:
+    if not cuts:
+        return [record]
+    lead = len(record.text) - len(record.text.lstrip())
+    starts = [lead, *cuts]
+    source_hash = f"{fingerprint(record.text):x}"
+    pieces = []
+    for number, (start, end) in enumerate(pairwise([*starts, len(record.text)]), 1):
+        text = record.text[start:end].rstrip()
+        place = Piece(
+            of=record.id,
+            number=number,
+            count=len(starts),
+            start=start,
+            before=record.text[:lead] if number == 1 else "",
+            after=record.text[start + len(text) : end],
+            fingerprint=source_hash,
+        )
+        pieces.append(
+            replace(
+                record,
+                id=piece_id(record.id, number),
+                text=text,
+                piece=place,
+                reviews=[replace(verdict, spans={}, rejected=[], origins={}) for verdict in record.reviews],
+                suggestions=None if record.suggestions is None else [],
+                notes=record.notes if number == 1 else [],
+            )
+        )
+
+    def locate(span: Span | Suggestion) -> tuple[Record, Span]:
+        index = bisect_right(starts, span.start) - 1
+        moved = Span(span.start - starts[index], span.end - starts[index], span.label)
+        if moved.end > len(pieces[index].text):
+            raise InputError(
+                f"span {span.start}–{span.end} crosses a place where {record.id!r} is already cut. "
+                "Import it into a new project, or without splitting."
+            )
+        return pieces[index], moved
+
+    for position, verdict in enumerate(record.reviews):
+        for span, extra in verdict.spans.items():
+            piece, moved = locate(span)
+            piece.reviews[position].spans[moved] = extra
+            if verdict.origins:
+                piece.reviews[position].origins[moved] = verdict.origins[span]
+        for piece, moved in map(locate, verdict.rejected):
+            piece.reviews[position].rejected.append(moved)
+    for suggestion in record.suggestions or ():
+        piece, moved = locate(suggestion)
+        piece.suggestions = [
+            *(piece.suggestions or ()),
+            suggestion._replace(start=moved.start, end=moved.end),
+        ]
+    return pieces
+
+
+def _all_spans(record: Record) -> Iterator[Span | Suggestion]:
+    yield from record.suggestions or ()
+    for verdict in record.reviews:
+        yield from (*verdict.spans, *verdict.rejected)
