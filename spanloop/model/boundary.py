@@ -4,6 +4,7 @@ Shapes: B texts or windows, T words, S subwords, H hidden size, K tags.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -22,11 +23,10 @@ from spanloop.model.pretrained import empty_encoder, load_encoder
 from spanloop.model.subwords import Indices, Shape, Tokenized
 from spanloop.model.windows import cut_windows
 
-WINDOW = 160
+WINDOW = 128
 BATCH_TOKENS = {"cpu": 2_048, "cuda": 32_768}
 # How far a new label's scores start below those of "outside", since most words are outside.
 NEW_LABEL_HANDICAP = 4.0
-SHAPE_IN = 1.0
 
 
 class BoundaryModel(nn.Module):
@@ -61,6 +61,7 @@ class BoundaryModel(nn.Module):
 
         limit_threads()
         self.move_to(best_device())
+        # Also while training: dropout is slow on a CPU, and so short a training gains nothing from it.
         self.eval()
 
     @classmethod
@@ -110,17 +111,17 @@ class BoundaryModel(nn.Module):
                 'smaller encoder, or set CUDA_VISIBLE_DEVICES="" to use the CPU.'
             ) from error
         self.device = device
-        self.bfloat16 = has_bfloat16(device)
+        self.in_bfloat16 = has_bfloat16(device)
         self.budget = TokenBudget(BATCH_TOKENS[device.type])
 
     @property
     def device_name(self) -> str:
         hardware = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "cpu"
-        return f"{hardware}, {'bf16' if self.bfloat16 else 'fp32'}"
+        return f"{hardware}, {'bf16' if self.in_bfloat16 else 'fp32'}"
 
     def forward(self, texts: Sequence[Tokenized]) -> tuple[Tensor, Tensor]:
         """Tag scores, (B, T, K), and word counts, (B,), for texts of one word or more and any length."""
-        by_subword, by_shape, bias = self.head.split([self.head.shape[1] - len(Shape) - 1, len(Shape), 1], 1)
+        by_subword, by_shape, bias = self.head.tensor_split([-len(Shape) - 1, -1], 1)
         # All the texts' subwords lie end to end, and so do their words.
         bounds = np.cumsum([0, *(len(text.subwords) for text in texts)]).tolist()
         subword_scores = self._score_subwords(texts, bounds, by_subword)  # (subwords, K, 2)
@@ -142,11 +143,7 @@ class BoundaryModel(nn.Module):
         subwords = np.concatenate([text.subwords for text in texts])
         shapes = np.concatenate([text.shapes[text.owners] for text in texts])  # (subwords, 3)
         windows = np.array(
-            [
-                window
-                for text in range(len(texts))
-                for window in cut_windows(*bounds[text : text + 2], self.window)
-            ]
+            [window for start, end in pairwise(bounds) for window in cut_windows(start, end, self.window)]
         )
         opening, closing = len(self._opening), len(self._closing)
         lengths = windows[:, 1] - windows[:, 0] + opening + closing
@@ -163,12 +160,12 @@ class BoundaryModel(nn.Module):
             hidden = self._encode(self._tensor(ids), shape_counts, self._tensor(positions < end + closing))
             kept = (keep_start <= positions) & (positions < keep_end)
             scores[self._tensor(positions[kept])] = hidden[self._tensor(kept)].float() @ weights.T
-        return scores.unflatten(1, (-1, 2))  # type: ignore[no-any-return,no-untyped-call]
+        return scores.view(len(subwords), -1, 2)
 
     def _encode(self, ids: Tensor, shape_counts: Tensor, mask: Tensor) -> Tensor:
         """(B, S) subwords to (B, S, H) hidden states. Shapes go in too, so an uncased encoder sees case."""
-        embedded = self.encoder.get_input_embeddings()(ids) + SHAPE_IN * shape_counts @ self.shape_embeddings
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+        embedded = self.encoder.get_input_embeddings()(ids) + shape_counts @ self.shape_embeddings
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16):
             hidden: Tensor = self.encoder(inputs_embeds=embedded, attention_mask=mask.long())[0]
         return hidden
 

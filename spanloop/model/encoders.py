@@ -15,7 +15,6 @@ MULTILINGUAL = {"cpu": "distilbert/distilbert-base-multilingual-cased", "cuda": 
 SAMPLE_TEXTS = 500
 SAMPLE_CHARACTERS = 1_000
 OTHER_SCRIPT_SHARE = 0.1
-SUBWORD_RATIO = 1.05
 
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 # Addresses and handles belong to no language.
@@ -32,7 +31,7 @@ def choose_encoder(texts: Sequence[str]) -> str:
 
 
 def _reads_as_english(words: str) -> bool:
-    """Whether an English vocabulary spells these words about as briefly as a multilingual one.
+    """Whether an English vocabulary spells these words as briefly as a multilingual one.
 
     Jargon, names and typing errors are long in both, so they don't tip the balance; another language does.
     """
@@ -44,7 +43,7 @@ def _reads_as_english(words: str) -> bool:
     except ModelError:
         # Offline with only the English encoder in the cache, it is the only one that can train.
         return True
-    return _subword_count(english, words) <= SUBWORD_RATIO * _subword_count(multilingual, words)
+    return _subword_count(english, words) <= _subword_count(multilingual, words)
 
 
 def _subword_count(tokenizer: Tokenizer, words: str) -> int:

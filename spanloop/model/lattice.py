@@ -79,7 +79,7 @@ class Lattice:
         padding = torch.arange(scores.shape[1], device=scores.device) >= lengths[:, None]  # (B, T)
         self.scores.masked_fill_(padding[..., None], IMPOSSIBLE)
         self.outside = self.scores[..., :1].masked_fill_(padding[..., None], 0)  # (B, T, 1)
-        roles = self.scores[..., 1:].unflatten(-1, (-1, len(ROLES)))  # (B, T, L, 4)
+        roles = torch.unflatten(self.scores[..., 1:], -1, (-1, len(ROLES)))  # (B, T, L, 4)
         self.start, self.inside, self.end, self.single = roles.unbind(-1)  # (B, T, L) each
         self.stay_closed = torch.cat([self.outside, self.single], -1)  # (B, T, 1 + L)
 

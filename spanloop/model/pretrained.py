@@ -1,5 +1,7 @@
 """Getting an encoder and its tokenizer from a folder, the local cache or the Hugging Face Hub."""
 
+import logging
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +17,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.models.auto import modeling_auto
 
 from spanloop.errors import ModelError
+from spanloop.model.hardware import best_device
 
 Loaded = TypeVar("Loaded")
 
@@ -48,7 +51,7 @@ def empty_encoder(config: dict[str, Any]) -> PreTrainedModel:
     """An encoder of this configuration whose tensors are yet to be filled."""
     with _quiet(), torch.device("meta"):
         whole = AutoModel.from_config(  # type: ignore[no-untyped-call]
-            AutoConfig.for_model(**config), dtype=torch.float32, trust_remote_code=False
+            AutoConfig.for_model(**config), **_model_options()
         )
     return _encoder_half(whole).to_empty(device="cpu")
 
@@ -56,9 +59,9 @@ def empty_encoder(config: dict[str, Any]) -> PreTrainedModel:
 def _load(name_or_folder: str, files: list[str], read: Callable[[Path], Loaded]) -> Loaded:
     """Read from a folder, else from the cache, else after a download of the files."""
     files = ["config.json", *files]
-    folder = Path(name_or_folder).expanduser()
+    folder = Path(name_or_folder)
     with _quiet():
-        if not folder.is_dir():
+        if not os.path.isdir(name_or_folder):  # noqa: PTH112 (unlike Path, it takes any string)
             # The cache may hold none of the files or only some, and each lack fails in its own way.
             with suppress(Exception):
                 return read(
@@ -68,8 +71,9 @@ def _load(name_or_folder: str, files: list[str], read: Callable[[Path], Loaded])
         try:
             return read(folder)
         except Exception as error:
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
-            raise ModelError(f"The encoder {name_or_folder} can't be loaded: {cause}. {_WAY_ON}") from error
+            raise ModelError(
+                f"The encoder {name_or_folder} can't be loaded: {_cause(error)}. {_WAY_ON}"
+            ) from error
 
 
 def _download(name: str, files: list[str]) -> Path:
@@ -85,12 +89,16 @@ def _download(name: str, files: list[str]) -> Path:
         if isinstance(error, hub_errors.HfHubHTTPError) and error.response.status_code in (401, 403, 404):
             raise ModelError(
                 f"There is no folder {name}, and the Hugging Face Hub gives no model of that name "
-                f"(HTTP {error.response.status_code}). Check the spelling; for a private model, set HF_TOKEN."
+                f"(HTTP {error.response.status_code}). Check the spelling; for a private one, set HF_TOKEN."
             ) from error
         raise ModelError(
-            f"The encoder {name} can't be downloaded: {str(error).strip() or type(error).__name__}. "
-            "Check the connection to the Hugging Face Hub, or copy the model to this machine and give its folder."
+            f"The encoder {name} can't be downloaded: {_cause(error)}. "
+            "Check the connection to the Hugging Face Hub, or copy the model here and give its folder."
         ) from error
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
 def _read_tokenizer(folder: Path) -> Tokenizer:
@@ -110,11 +118,7 @@ def _read_encoder(folder: Path) -> PreTrainedModel:
     # Weights that the checkpoint lacks, such as an unused pooler, are drawn from the global generator.
     with torch.random.fork_rng(devices=[]):
         whole, report = AutoModel.from_pretrained(
-            folder,
-            dtype=torch.float32,
-            use_safetensors=True,
-            trust_remote_code=False,
-            output_loading_info=True,
+            folder, use_safetensors=True, output_loading_info=True, **_model_options()
         )
     encoder = _encoder_half(whole)
     missing = [key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))]
@@ -124,6 +128,12 @@ def _read_encoder(folder: Path) -> PreTrainedModel:
     with torch.no_grad():
         encoder(inputs_embeds=encoder.get_input_embeddings()(torch.zeros((1, 8), dtype=torch.long)))
     return encoder
+
+
+def _model_options() -> dict[str, Any]:
+    # On a CPU the fused attention kernel is slow to differentiate, and windows are too short to need it.
+    attention = "eager" if best_device().type == "cpu" else None
+    return {"dtype": torch.float32, "trust_remote_code": False, "attn_implementation": attention}
 
 
 def _encoder_half(whole: Any) -> PreTrainedModel:
@@ -141,8 +151,8 @@ def _quiet() -> Iterator[None]:
         logs.is_progress_bar_enabled(),
     )
     with warnings.catch_warnings(action="ignore"):
-        logs.set_verbosity(logs.CRITICAL)
-        hub.logging.set_verbosity(logs.CRITICAL)
+        logs.set_verbosity(logging.CRITICAL)
+        hub.logging.set_verbosity(logging.CRITICAL)
         logs.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
             yield

@@ -52,7 +52,7 @@ def train(
     optimizer = _optimizer(model)
     peak_rates = [group["lr"] for group in optimizer.param_groups]
 
-    with _training_mode(model, seed):
+    with _gradients(model):
         first_step = time.monotonic()
         progress = 0.0 if first_step - started < seconds else 1.0
         for step, batch in enumerate(passages.batches(step_tokens), 1):
@@ -60,7 +60,8 @@ def train(
                 break
             for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
                 group["lr"] = peak * rate_factor(step, progress)
-            model.budget.run(partial(_take_step, model, optimizer, batch))
+            if batch:
+                model.budget.run(partial(_take_step, model, optimizer, batch))
             # Whichever runs out first, steps or time, drives the schedule. Two steps' time is kept in
             # hand, so that a slow last one still ends within the budget.
             now = time.monotonic()
@@ -87,22 +88,18 @@ def _optimizer(model: BoundaryModel) -> torch.optim.Optimizer:
 
 
 @contextmanager
-def _training_mode(model: BoundaryModel, seed: int) -> Iterator[None]:
-    """Dropout draws from torch's global generators, so seed them and put them back afterwards."""
-    gpus = [model.device.index] if model.device.type == "cuda" else []
-    with torch.random.fork_rng(devices=gpus), torch.enable_grad():
-        for generator in (torch.default_generator, *(torch.cuda.default_generators[gpu] for gpu in gpus)):
-            generator.manual_seed(seed)
-        model.train()
-        try:
+def _gradients(model: BoundaryModel) -> Iterator[None]:
+    """Gradients take as much memory as the weights, so they last no longer than the training."""
+    try:
+        with torch.enable_grad():
             yield
-        finally:
-            model.eval()
-            model.zero_grad()
+    finally:
+        model.zero_grad()
 
 
 def _take_step(model: BoundaryModel, optimizer: torch.optim.Optimizer, batch: Sequence[Passage]) -> None:
-    optimizer.zero_grad()
+    # Reusing the gradients' memory spares the system mapping it afresh at every step.
+    optimizer.zero_grad(set_to_none=False)
     for part in batches_by_length([len(passage.text.subwords) for passage in batch], model.budget.tokens):
         scores, _ = model([batch[index].text for index in part])
         loss = negative_log_likelihood(scores, [batch[index].constraints for index in part])
@@ -111,4 +108,9 @@ def _take_step(model: BoundaryModel, optimizer: torch.optim.Optimizer, batch: Se
         raise ModelError(
             f"Training on {model.encoder_name} diverged. Train from the start, or choose another encoder."
         )
-    optimizer.step()
+    try:
+        optimizer.step()
+    except (MemoryError, RuntimeError):
+        # Memory can run out while the first step allocates the moments. A retry must not find half of them.
+        optimizer.state.clear()
+        raise
