@@ -56,7 +56,7 @@ def _guard() -> None:
                 raise ForbiddenError(f"This needs the role {rule}, and yours is {g.user.role}.")
         if g.project_name is not None:
             g.project = projects.by_name(connection, g.project_name)
-    if request.endpoint == "transfer.upload":
+    if request.endpoint in ("transfer.upload", "api.start_import"):
         request.max_content_length = limits.UPLOAD_BYTES
     # A browser sends the cookie by itself, from any site's page. It never sends a bearer token so.
     if request.endpoint and request.method not in ("GET", "HEAD", "OPTIONS") and not bearer:

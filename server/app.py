@@ -13,7 +13,7 @@ from spanloop.site import Site
 from spanloop.store import credentials, site_values
 from spanloop.wording import counted
 
-from . import access, account, api, auth, documents, errors, labels, models, people, projects, transfer
+from . import access, account, api, auth, documents, errors, labels, live, models, people, projects, transfer
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -27,6 +27,11 @@ _HEADERS = {
 class _RowIdConverter(IntegerConverter):
     def __init__(self, url_map: Map) -> None:
         super().__init__(url_map, max=limits.ROW_ID)
+
+
+class _ModelNumberConverter(IntegerConverter):
+    def __init__(self, url_map: Map) -> None:
+        super().__init__(url_map, min=1, max=2**31 - 1)
 
 
 def create_app(site: Site) -> Flask:
@@ -46,13 +51,15 @@ def create_app(site: Site) -> Flask:
     )
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.url_map.converters["id"] = _RowIdConverter
+    app.url_map.converters["number"] = _ModelNumberConverter
+    app.url_map.merge_slashes = False  # it would answer `a//b` with a redirect, before the gate
     app.jinja_env.undefined = StrictUndefined
     app.jinja_env.globals["csrf_token"] = generate_csrf
     app.jinja_env.filters.update(counted=counted, moment=lambda seconds: datetime.fromtimestamp(seconds, UTC))
 
     access.install(app)
     errors.install(app)
-    for module in (auth, account, people, projects, documents, labels, models, transfer, api):
+    for module in (auth, account, people, projects, documents, labels, live, models, transfer, api):
         app.register_blueprint(module.blueprint)
     app.after_request(_add_headers)
     return app

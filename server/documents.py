@@ -1,4 +1,4 @@
-"""A project's ranked documents, its annotation screen, and the notices that its pages share."""
+"""A project's ranked documents, and its annotation screen."""
 
 from typing import Any, cast, get_args
 
@@ -6,17 +6,17 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from spanloop import activity
 from spanloop.errors import InputError
 from spanloop.excerpts import excerpt
 from spanloop.handout import may_open
-from spanloop.store import browsing, documents, jobs, labels, predictions, projects
+from spanloop.store import browsing, documents, labels, predictions
 from spanloop.store.browsing import Filter, Show
 from spanloop.store.labels import LabelSet
 from spanloop.suggesting import combine
 
 from .access import allow
-from .context import current_project, current_site, current_user, reading
+from .context import current_project, current_user, reading
+from .live import live_status
 
 blueprint = Blueprint("documents", __name__, url_prefix="/projects/<project>")
 
@@ -82,21 +82,3 @@ def annotate() -> ResponseReturnValue:
         names = list(labels.load(connection, project.id).ids)
     api = url_for("api.next_task", project=project.name).removesuffix("/next")
     return render_template("annotate.html", labels=names, api=api)
-
-
-@blueprint.get("/activity")
-@allow("annotator")
-def notices() -> ResponseReturnValue:
-    with reading() as connection:
-        return render_template("activity.html", **live_status(connection))
-
-
-def live_status(connection: Connection) -> dict[str, Any]:
-    """What `activity.html` shows. When `version` changes, an open page fetches itself again."""
-    project = projects.by_id(connection, current_project().id)
-    latest = [job for kind in jobs.LANE_OF for job in jobs.newest(connection, project.id, kind, 2)]
-    version = [project.generation, project.data_version, *(f"{job.id}{job.state}" for job in latest)]
-    return {
-        "notices": activity.notices(connection, project, current_site().settings),
-        "version": "-".join(map(str, version)),
-    }

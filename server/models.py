@@ -4,18 +4,18 @@ from typing import Any
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection
 
-from spanloop import activity, schedule
+from spanloop import schedule
 from spanloop.errors import InputError
 from spanloop.evaluation import ENOUGH_SPANS
 from spanloop.excerpts import excerpt
 from spanloop.spans import Suggestion
 from spanloop.store import jobs, labels, models
+from spanloop.store.jobs import Job
 
 from .access import allow
 from .context import current_project, current_site, reading, writing
-from .documents import live_status
+from .live import live_status
 
 blueprint = Blueprint("models", __name__, url_prefix="/projects/<project>")
 
@@ -30,37 +30,27 @@ def show() -> ResponseReturnValue:
     with reading() as connection:
         label_set = labels.load(connection, project.id)
         live = models.live(connection, project)
+        status = live_status(connection, watching="predict")
         return render_template(
             "models.html",
             live=live,
             scores=live and live.named_scores(label_set),
-            folder=live and site.models_folder / str(live.folder),
             history=models.newest(connection, project.id, _LISTED_MODELS),
             labels=list(label_set.ids),
             enough_spans=ENOUGH_SPANS,
             settings=site.settings,
-            trial=_trial(connection),
+            trial=_trial(status["watched"]),
             trial_characters=_TRIAL_CHARACTERS,
-            **live_status(connection),
+            **status,
         )
 
 
-def _trial(connection: Connection) -> dict[str, Any] | None:
-    job_id = request.args.get("trial", 0, type=int)
-    recent = jobs.newest(connection, current_project().id, "predict", 50) if job_id else []
-    for job in recent:
-        if job.id == job_id:
-            text, spans = job.parameters["text"], [Suggestion(*span) for span in job.result or ()]
-            waiting = job.state == "queued" and activity.worker_problem(
-                connection, current_site().settings, job.lane
-            )
-            return {
-                "text": text,
-                "state": job.state,
-                "problem": job.error or waiting,
-                "pieces": excerpt(text, spans, len(text)),
-            }
-    return None
+def _trial(job: Job | None) -> dict[str, Any] | None:
+    if job is None:
+        return None
+    text = job.parameters["texts"][0]
+    spans = [Suggestion(**span) for span in job.result["spans"][0]] if job.result else []
+    return {"text": text, "state": job.state, "problem": job.error, "pieces": excerpt(text, spans, len(text))}
 
 
 @blueprint.post("/models/train")
@@ -71,7 +61,7 @@ def train() -> ResponseReturnValue:
     return _back()
 
 
-@blueprint.post("/models/<int(max=2147483647):number>/use")
+@blueprint.post("/models/<number:number>/use")
 @allow("admin")
 def use(number: int) -> ResponseReturnValue:
     with writing() as connection:
@@ -98,22 +88,19 @@ def try_text() -> ResponseReturnValue:
             f"Try at most {_TRIAL_CHARACTERS:,} characters here. `spanloop predict` takes whole files."
         )
     with writing() as connection:
-        job_id = jobs.enqueue(connection, current_project().id, "predict", {"text": text})
-    return _back(trial=job_id, _anchor="try")
+        job_id = jobs.enqueue(connection, current_project().id, "predict", {"texts": [text]})
+    return _back(job=job_id, _anchor="try")
 
 
-@blueprint.post("/jobs/<id:job_id>/cancel")
+@blueprint.post("/jobs/<id:job>/cancel")
 @allow("admin")
-def cancel(job_id: int) -> ResponseReturnValue:
+def cancel(job: int) -> ResponseReturnValue:
     project = current_project()
     with writing() as connection:
-        job = jobs.by_id(connection, job_id, project.id)
-        jobs.cancel(connection, job.id)
-    return (
-        redirect(url_for("transfer.upload_form", project=project.name), 303)
-        if job.kind == "import"
-        else _back()
-    )
+        kind = jobs.by_id(connection, job, project.id).kind
+        jobs.cancel(connection, job)
+    page = {"import": "transfer.upload_form", "export": "transfer.export_form"}.get(kind, ".show")
+    return redirect(url_for(page, project=project.name), 303)
 
 
 def _back(**query: Any) -> ResponseReturnValue:

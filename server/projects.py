@@ -4,11 +4,11 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from spanloop.demo import DEMO_NAME, create_demo
-from spanloop.store import documents, labels, projects
+from spanloop.labelling import create_project
+from spanloop.store import documents, projects
 
 from .access import allow
 from .context import current_site, reading, writing
-from .transfer import typed_labels
 
 blueprint = Blueprint("projects", __name__)
 
@@ -28,9 +28,8 @@ def index() -> ResponseReturnValue:
 @allow("admin")
 def create() -> ResponseReturnValue:
     with writing() as connection:
-        project = projects.create(connection, request.form.get("name", ""))
-        for name in typed_labels():
-            labels.add(connection, project.id, name)
+        names = [name for name in request.form.get("labels", "").split(",") if name.strip()]
+        project = create_project(connection, request.form.get("name", ""), names)
     return redirect(url_for("transfer.upload_form", project=project.name), 303)
 
 

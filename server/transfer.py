@@ -1,29 +1,25 @@
 """The Upload and Export pages."""
 
-from collections.abc import Iterator
-from urllib.parse import quote
-
-from flask import Blueprint, Response, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from spanloop import limits, uploads
 from spanloop.errors import ConflictError, InputError
-from spanloop.exporting import Export, ExportOptions
-from spanloop.formats.reading import JSONL_SUFFIXES, TEXT_SUFFIXES
+from spanloop.exporting import ExportOptions
+from spanloop.formats.reading import FORMATS
+from spanloop.formats.writing import WRITERS
 from spanloop.importing.options import ImportOptions, ImportRequest
-from spanloop.store import documents, jobs, labels
+from spanloop.store import documents, jobs, labels, users
 
+from . import downloads
 from .access import allow
 from .context import current_project, current_site, reading, writing
-from .documents import live_status
+from .live import live_status
+from .parsing import from_fields
 
 blueprint = Blueprint("transfer", __name__, url_prefix="/projects/<project>")
 
-
-def typed_labels() -> list[str]:
-    return [
-        limits.clean_name(name, "label") for name in request.form.get("labels", "").split(",") if name.strip()
-    ]
+_LISTED_JOBS = 10
 
 
 @blueprint.get("/upload")
@@ -33,27 +29,46 @@ def upload_form() -> ResponseReturnValue:
     with reading() as connection:
         return render_template(
             "upload.html",
-            history=jobs.newest(connection, project.id, "import", 10),
-            has_labels=bool(labels.load(connection, project.id).ids),
-            suffixes=",".join([*JSONL_SUFFIXES, *TEXT_SUFFIXES]),
+            history=jobs.newest(connection, project.id, "import", _LISTED_JOBS),
+            labels=list(labels.load(connection, project.id).ids),
+            formats=FORMATS,
             most_bytes=limits.UPLOAD_BYTES,
-            **live_status(connection),
+            **live_status(connection, watching="preview"),
         )
 
 
 @blueprint.post("/upload")
 @allow("admin")
 def upload() -> ResponseReturnValue:
-    given = [file for file in request.files.getlist("files") if file.filename]
-    if not given:
-        raise InputError("Choose at least one file.")
-    parameters = ImportRequest(
-        files=[uploads.keep(current_site(), str(file.filename), file.stream) for file in given],
-        options=ImportOptions.model_validate(request.form.to_dict() | {"labels": typed_labels()}),
-    )
+    given = [(file.filename, file.stream) for file in request.files.getlist("files") if file.filename]
+    return _queue("preview", ImportRequest(files=uploads.keep(current_site(), given)))
+
+
+@blueprint.post("/upload/<id:job>")
+@allow("admin")
+def use_upload(job: int) -> ResponseReturnValue:
+    """Preview or import the files of an earlier job, with the options that the form gives."""
+    with reading() as connection:
+        earlier = jobs.by_id(connection, job, current_project().id)
+    if earlier.kind not in ("preview", "import") or earlier.attended:
+        raise InputError("These files were not uploaded here. Choose them again.")
+    again = ImportRequest.model_validate(earlier.parameters)
+    if not all((current_site().uploads_folder / file.path).is_file() for file in again.files):
+        raise ConflictError(
+            "These files have been imported, or were uploaded over a day ago. Choose them again."
+        )
+    if "retry" not in request.form:
+        again.options = from_fields(ImportOptions, request.form)
+    return _queue("import" if "import" in request.form else "preview", again)
+
+
+def _queue(kind: jobs.Kind, parameters: ImportRequest) -> ResponseReturnValue:
+    project = current_project()
     with writing() as connection:
-        jobs.enqueue(connection, current_project().id, "import", parameters.model_dump())
-    return redirect(url_for(".upload_form", project=current_project().name), 303)
+        job_id = jobs.enqueue(connection, project.id, kind, parameters.model_dump())
+    return redirect(
+        url_for(".upload_form", project=project.name, job=job_id if kind == "preview" else None), 303
+    )
 
 
 @blueprint.get("/export")
@@ -61,29 +76,28 @@ def upload() -> ResponseReturnValue:
 def export_form(problem: str | None = None) -> ResponseReturnValue:
     project = current_project()
     with reading() as connection:
-        names = list(labels.load(connection, project.id).ids)
-        counts = documents.count(connection, project.id)
-    return render_template(
-        "export.html", labels=names, counts=counts, problem=problem
-    ), 409 if problem else 200
+        page = render_template(
+            "export.html",
+            labels=list(labels.load(connection, project.id).ids),
+            counts=documents.count(connection, project.id),
+            has_pieces=documents.any_piece(connection, project.id),
+            people=users.listing(connection),
+            writers=WRITERS,
+            history=jobs.newest(connection, project.id, "export", _LISTED_JOBS),
+            problem=problem,
+            **live_status(connection),
+        )
+    return page, 409 if problem else 200
 
 
-@blueprint.get("/export.jsonl")
+@blueprint.post("/export")
 @allow("admin")
-def download() -> ResponseReturnValue:
-    project, database = current_project(), current_site().database
-    only, everything = request.args.getlist("label"), "all" in request.args
-
-    def stream() -> Iterator[bytes]:
-        with database.read() as connection:
-            export = Export(connection, project.id, ExportOptions(labels=only, everything=everything))
-            yield b""
-            yield from export.chunks()
-
-    chunks = stream()
+def export() -> ResponseReturnValue:
+    options = from_fields(ExportOptions, request.form)
     try:
-        next(chunks)  # a refusal must come before the download starts
+        if options.format == "jsonl":
+            return downloads.stream_jsonl(options)
+        downloads.queue_export(options)
     except ConflictError as error:
         return export_form(str(error))
-    disposition = f"attachment; filename*=UTF-8''{quote(project.name, safe='')}.jsonl"
-    return Response(chunks, mimetype="application/jsonl", headers={"Content-Disposition": disposition})
+    return redirect(url_for(".export_form", project=current_project().name), 303)

@@ -11,8 +11,10 @@ from spanloop.store import jobs, workers
 from spanloop.store.jobs import Job, Kind
 from spanloop.store.projects import Project
 
-TITLES: dict[Kind, str] = {"import": "Import", "train": "Training", "score": "Rescoring"}
-_IMPORT_FAILURE_SECONDS = 300  # nothing retries an import, so its failure would otherwise stay for good
+TITLES: dict[Kind, str] = {"import": "Import", "train": "Training", "score": "Rescoring", "export": "Export"}
+_TRANSFER_FAILURE_SECONDS = (
+    300  # nothing retries an import or export, so its failure would otherwise stay for good
+)
 
 
 class Notice(NamedTuple):
@@ -28,7 +30,10 @@ def notices(connection: Connection, project: Project, settings: Settings) -> lis
     found = [_under_way(job) for job in unfinished]
     for kind, title in TITLES.items():
         for job in jobs.newest(connection, project.id, kind, 1):
-            is_old = kind == "import" and (job.finished_at or 0) < time.time() - _IMPORT_FAILURE_SECONDS
+            is_old = (
+                kind in ("import", "export")
+                and (job.finished_at or 0) < time.time() - _TRANSFER_FAILURE_SECONDS
+            )
             if job.state == "failed" and not is_old:
                 first_line = str(job.error).partition("\n")[0]
                 found.append(Notice("error", f"{title} failed: {first_line}"))

@@ -41,8 +41,9 @@ class ExportOptions(BaseModel):
     annotator: str | None = None
     """Only this person's own reviews."""
     has_label: str | None = None
-    contains: str | None = None
-    meta: dict[str, str] = {}
+    search: str | None = None
+    meta: list[str] = []
+    """KEY=VALUE, each of which a document's meta must hold."""
 
 
 class Export:
@@ -55,12 +56,15 @@ class Export:
         self._options = options
         self._project = projects.by_id(connection, project_id)
         self._label_set = labels.load(connection, project_id)
-        self._label_set.check([*options.labels, *filter(None, [options.has_label])])
-        self._labels = [
-            name for name in self._label_set.ids if name in (options.labels or self._label_set.ids)
+        self._meta = _meta_filter(options.meta)
+        ids = self._label_set.ids
+        only = [
+            part.strip() for name in options.labels for part in ([name] if name in ids else name.split(","))
         ]
+        self._label_set.check([*only, *filter(None, [options.has_label])])
+        self._labels = [name for name in ids if name in (only or ids)]
         self._wanted = frozenset(self._labels)
-        self._names: dict[int | None, str] = {user.id: user.name for user in users.listing(connection)}
+        self._names = users.names(connection)
         self._author = users.by_name(connection, options.annotator).id if options.annotator else None
         if not options.everything:
             _refuse_to_drop_reviews(connection, self._label_set, self._wanted)
@@ -118,11 +122,11 @@ class Export:
             )
             if split_of(source_hash, document.held_out) != options.split:
                 return False
-        if options.contains and options.contains.casefold() not in document.text.casefold():
+        if options.search and options.search.casefold() not in document.text.casefold():
             return False
         return all(
             key in document.meta and _as_typed(document.meta[key]) == value
-            for key, value in options.meta.items()
+            for key, value in self._meta.items()
         )
 
     def _readings(self, pieces: Sequence[Document]) -> Iterator[tuple[str | None, FinalLabels]]:
@@ -190,7 +194,7 @@ class Export:
         return history
 
 
-def meta_filter(conditions: Iterable[str]) -> dict[str, str]:
+def _meta_filter(conditions: Iterable[str]) -> dict[str, str]:
     pairs = [condition.partition("=") for condition in conditions]
     for key, equals, _ in pairs:
         if not equals:

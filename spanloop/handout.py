@@ -4,11 +4,12 @@ import random
 from collections.abc import Collection
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from spanloop import memory
 from spanloop.errors import ForbiddenError
-from spanloop.reviews import OPEN_STATES, Review, latest_verdicts
+from spanloop.reviews import OPEN_STATES, Origin, Review, Status, latest_verdicts
 from spanloop.spans import Span, Suggestion
 from spanloop.store import documents, labels, models, phrases, predictions, queue, users
 from spanloop.store.database import Database
@@ -31,6 +32,47 @@ _RULING_NOTICE = "Others have reviewed this document. What you save here becomes
 _RULED_NOTICE = "A reviewer has settled this document. Your changes are stored, but their ruling stays final."
 
 
+class ShownSpan(BaseModel):
+    start: int
+    end: int
+    label: str
+
+
+class Proposal(ShownSpan):
+    confidence: float | None
+    source: str
+
+
+class ConfirmedSpan(ShownSpan):
+    origin: Origin
+
+
+class Comment(BaseModel):
+    by: str
+    text: str
+
+
+class View(BaseModel):
+    """A document as one person gets it to review."""
+
+    document: int
+    id: str | int
+    text: str
+    meta: dict[str, Any]
+    labels: list[str]
+    held_out: bool
+    notice: str | None
+    suggestions: list[Proposal]
+    alternatives: list[Proposal]
+    model: int | None
+    revision: int
+    ruling: bool
+    spans: list[ConfirmedSpan] | None
+    rejected: list[ShownSpan]
+    status: Status | None
+    comments: list[Comment]
+
+
 def next_document(
     database: Database,
     project: Project,
@@ -39,7 +81,7 @@ def next_document(
     exclude: Collection[int] = (),
     *,
     skipped: bool = False,
-) -> dict[str, Any] | None:
+) -> View | None:
     with database.write() as connection:
         document_id = queue.claim(
             connection, project.id, user.id, _kinds(connection, project, chance), exclude, skipped=skipped
@@ -53,7 +95,7 @@ def next_document(
         )
 
 
-def open_document(database: Database, project: Project, user: User, document_id: int) -> dict[str, Any]:
+def open_document(database: Database, project: Project, user: User, document_id: int) -> View:
     with database.write() as connection:
         queue.claim_document(connection, project.id, user.id, document_id)
     with database.read() as connection:
@@ -105,7 +147,7 @@ def _kinds(connection: Connection, project: Project, chance: random.Random) -> l
 
 def _view(
     connection: Connection, project: Project, label_set: LabelSet, document: Document, user: User
-) -> dict[str, Any]:
+) -> View:
     verdicts = latest_verdicts(document.reviews)
     own = verdicts.get(user.id)
     ruling = user.at_least("reviewer") and any(author != user.id for author in verdicts)
@@ -127,7 +169,7 @@ def _view(
     if own and not ruling and any(review.ruling and review.author != user.id for review in document.reviews):
         notice = _RULED_NOTICE
     mine = [review for review in document.reviews if review.author == user.id]
-    return {
+    view = {
         "document": document.id,
         "id": document.key,
         "text": document.text,
@@ -147,6 +189,7 @@ def _view(
         "status": own.status if own else mine[-1].status if mine else None,
         "comments": _comments(connection, visible),
     }
+    return View.model_validate(view)
 
 
 def _rejected(reviews: list[Review]) -> set[Span]:
@@ -167,7 +210,5 @@ def _proposals(
 
 def _comments(connection: Connection, reviews: list[Review]) -> list[dict[str, str]]:
     commented = [review for review in reviews if review.comment]
-    names: dict[int | None, str] = (
-        {user.id: user.name for user in users.listing(connection)} if commented else {}
-    )
+    names = users.names(connection) if commented else {}
     return [{"by": names.get(review.author, "an import"), "text": review.comment} for review in commented]

@@ -1,9 +1,20 @@
-"""Adding a label to a project that may already have reviews."""
+"""Giving a project its labels: at the start, or when it already has reviews."""
+
+from collections.abc import Iterable
 
 from sqlalchemy import Connection
 
 from spanloop.errors import InputError
 from spanloop.store import documents, labels, projects, reviews
+from spanloop.store.projects import Project
+
+
+def create_project(connection: Connection, name: str, names: Iterable[str], guidelines: str = "") -> Project:
+    project = projects.create(connection, name)
+    projects.change(connection, project.id, guidelines=guidelines)
+    for label in names:
+        labels.add(connection, project.id, label)
+    return project
 
 
 def has_reviews(connection: Connection, project_id: int) -> bool:

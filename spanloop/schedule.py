@@ -30,11 +30,11 @@ def check_trainable(connection: Connection, project_id: int) -> None:
         raise ConflictError(reason)
 
 
-def request_training(connection: Connection, project_id: int, encoder: str | None = None) -> None:
+def request_training(connection: Connection, project_id: int, encoder: str | None = None) -> int:
     project = projects.lock(connection, project_id)
     check_trainable(connection, project_id)
     note_attempt(connection, project)
-    jobs.enqueue_once(connection, project_id, "train", {"encoder": encoder} if encoder else {})
+    return jobs.enqueue_once(connection, project_id, "train", {"encoder": encoder} if encoder else {})
 
 
 def note_attempt(connection: Connection, project: Project) -> None:

@@ -22,6 +22,13 @@ class Site:
     def uploads_folder(self) -> Path:
         return self.settings.home / "uploads"
 
+    @property
+    def exports_folder(self) -> Path:
+        return self.settings.home / "exports"
+
+    def export_file(self, job_id: int) -> Path:
+        return self.exports_folder / str(job_id)
+
 
 def open_site(settings: Settings | None = None) -> Site:
     """Make the home folder and bring the database up to date, where either is needed."""

@@ -1,6 +1,5 @@
 """Loading a project's stored models. It brings in torch, so the web process never imports it."""
 
-from spanloop.errors import ConflictError
 from spanloop.model.boundary import BoundaryModel
 from spanloop.site import Site
 from spanloop.store import labels, models, projects
@@ -15,11 +14,12 @@ def load(site: Site, stored: Model, label_set: LabelSet) -> BoundaryModel:
     return model
 
 
-def load_live(site: Site, project_id: int) -> BoundaryModel:
+def find_live(site: Site, project_id: int) -> tuple[Model, LabelSet]:
     with site.database.read() as connection:
-        project = projects.by_id(connection, project_id)
-        stored = models.live(connection, project)
-        label_set = labels.load(connection, project_id)
-    if stored is None:
-        raise ConflictError(f"The project {project.name!r} has no model yet. `spanloop train` makes one.")
-    return load(site, stored, label_set)
+        return models.require_live(connection, projects.by_id(connection, project_id)), labels.load(
+            connection, project_id
+        )
+
+
+def load_live(site: Site, project_id: int) -> BoundaryModel:
+    return load(site, *find_live(site, project_id))

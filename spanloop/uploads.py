@@ -3,28 +3,31 @@
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from secrets import token_hex
 from typing import IO
 
+from spanloop.errors import InputError
 from spanloop.formats.reading import Reader
 from spanloop.formats.source import Source
 from spanloop.importing.options import ImportFile, ImportRequest
 from spanloop.site import Site
 from spanloop.store import jobs
 
-_GRACE_SECONDS = 3600  # a file is written before the job that names it
 
-
-def keep(site: Site, name: str, content: IO[bytes]) -> ImportFile:
-    """Store an upload under a name of our own making."""
+def keep(site: Site, given: Sequence[tuple[str, IO[bytes]]]) -> list[ImportFile]:
+    """Store uploads, each a name and its content, under names of our own making."""
+    if not given:
+        raise InputError("There is no file in this request. Choose at least one.")
     site.uploads_folder.mkdir(mode=0o700, exist_ok=True)
-    path = site.uploads_folder / token_hex(16)
-    with path.open("wb") as file:
-        shutil.copyfileobj(content, file)
-        file.flush()
-        os.fsync(file.fileno())
-    return ImportFile(path=path.name, name=name)
+    kept = [ImportFile(path=token_hex(16), name=name) for name, _ in given]
+    for stored, (_, content) in zip(kept, given, strict=True):
+        with (site.uploads_folder / stored.path).open("wb") as file:
+            shutil.copyfileobj(content, file)
+            file.flush()
+            os.fsync(file.fileno())
+    return kept
 
 
 def reader_of(site: Site, request: ImportRequest) -> Reader:
@@ -34,23 +37,20 @@ def reader_of(site: Site, request: ImportRequest) -> Reader:
     )
 
 
-def clear_finished(site: Site) -> None:
-    """Delete the uploads of imports that have ended, however they ended."""
-    stored = list(site.uploads_folder.glob("*"))
+def clear_old(site: Site) -> None:
+    """Delete an upload once it is imported. Other uploads, and exports, stay a day for another try."""
+    stored = [*site.uploads_folder.glob("*"), *site.exports_folder.glob("*")]
     if not stored:
         return
+    long_ago = time.time() - jobs.KEEP_FILES_SECONDS
     with site.database.read() as connection:
-        recent = jobs.active_since(connection, "import", time.time() - _GRACE_SECONDS)
+        recent = jobs.active_since(connection, "import", long_ago)
     waiting = _paths(job for job in recent if job.finished_at is None)
-    ended = _paths(recent) - waiting
+    imported = _paths(job for job in recent if job.state == "done")
     for path in stored:
-        try:
-            if path.name in ended or (
-                path.name not in waiting and path.stat().st_mtime < time.time() - _GRACE_SECONDS
-            ):
+        with suppress(FileNotFoundError):  # another worker was quicker
+            if path.name not in waiting and (path.name in imported or path.stat().st_mtime < long_ago):
                 path.unlink()
-        except FileNotFoundError:  # another worker was quicker
-            continue
 
 
 def _paths(imports: Iterable[jobs.Job]) -> set[str]:

@@ -24,9 +24,12 @@ ADA = span(0, 3, "PER")
 @pytest.fixture
 def take(site):
     chance = random.Random(0)
-    return lambda project, user, *more, **options: handout.next_document(
-        site.database, project, user, chance, *more, **options
-    )
+
+    def take(project, user, *more, **options):
+        view = handout.next_document(site.database, project, user, chance, *more, **options)
+        return view and view.model_dump()
+
+    return take
 
 
 def why_empty(site, project, user):
@@ -140,7 +143,7 @@ def test_phrase_memory_follows_reviews_but_never_touches_held_out_documents(site
 
     def suggested(document):
         view = handout.open_document(site.database, project, user, document)
-        return [(each["start"], each["end"], each["label"]) for each in view["suggestions"]]
+        return [(each.start, each.end, each.label) for each in view.suggestions]
 
     review(site, project, user, held_out, [ADA])
     assert suggested(watched) == []
@@ -159,6 +162,6 @@ def test_only_a_reviewer_opens_other_peoples_work_and_saves_a_ruling(site):
     review(site, project, make_user(site), document, [ADA], comment="Is this a name?")
     with pytest.raises(ForbiddenError):
         handout.open_document(site.database, project, make_user(site), document)
-    view = handout.open_document(site.database, project, make_user(site, "reviewer"), document)
+    view = handout.open_document(site.database, project, make_user(site, "reviewer"), document).model_dump()
     assert (view["ruling"], view["spans"]) == (True, [ADA | {"origin": "drawn"}])
     assert view["comments"][0]["text"] == "Is this a name?"

@@ -103,8 +103,8 @@ def test_rows_stay_hidden_until_the_last_commit(site, small_batches):
             counts = documents.count(connection, project.id)
             names = list(labels.load(connection, project.id).ids)
         first = next_document(site.database, project, user, random.Random(0))
-        second = next_document(site.database, project, user, random.Random(0), [first["document"]])
-        seen.append((counts.documents, names, first["id"], first["revision"], second))
+        second = next_document(site.database, project, user, random.Random(0), [first.document])
+        seen.append((counts.documents, names, first.id, first.revision, second))
 
     records = [{"id": "a", "text": TEXT, "spans": [span(0, 3, "NEW")]}, *plain_texts(5, pattern="new {}")]
     import_records(site.database, project.id, reader_of(site, records), ImportOptions(), look)

@@ -1,5 +1,6 @@
 """A made-up corpus that a pretrained encoder learns in seconds."""
 
+import json
 import random
 
 from tests.projects import span
@@ -43,3 +44,8 @@ def travel_records(count, seed=0):
 
 def unlabelled(records):
     return [{"id": record["id"], "text": record["text"]} for record in records]
+
+
+def write_jsonl(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path

@@ -16,7 +16,9 @@ _MODULES: dict[Kind, str] = {
     "import": ".importing",
     "train": ".training",
     "score": ".scoring",
+    "export": ".exporting",
     "predict": ".predicting",
+    "preview": ".previewing",
 }
 
 
@@ -26,6 +28,7 @@ def run_job(site: Site, job_id: int) -> None:
         job = jobs.claim(connection, job_id)
     if job:
         _execute(Run(site, job))
+    if job and job.lane == "batch":
         with site.database.read() as connection:
             job = jobs.by_id(connection, job_id)
         log.info("Job %d (%s) %s. %s", job.id, job.kind, job.state, job.error or job.message)

@@ -11,17 +11,16 @@ from spanloop.errors import UnavailableError
 from spanloop.site import open_site
 from spanloop.store import jobs
 
+from . import stopping
 from .jobs import run_job
-from .presence import TICK_SECONDS, exit_on_sigterm, present
+from .presence import POLL_SECONDS, present
 from .run import log
-
-STOP_SECONDS = 5
 
 
 def work(lane: str) -> None:
     site = open_site()
     with present(site, [lane]):
-        while True:
+        while not stopping.requested.is_set():
             try:
                 with site.database.read() as connection:
                     waiting = jobs.ready(connection, [lane])
@@ -31,20 +30,18 @@ def work(lane: str) -> None:
             except UnavailableError as error:
                 log.warning("%s", error)
                 time.sleep(3)
-            time.sleep(TICK_SECONDS)
+            time.sleep(POLL_SECONDS[lane])
 
 
 def _stop_with_parent() -> None:
     """Standard input is a pipe from `serve`. It closes however `serve` ends, `kill -9` included."""
     os.read(sys.stdin.fileno(), 1)
     os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(STOP_SECONDS)
-    os._exit(1)
 
 
 if __name__ == "__main__":
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     log.setLevel(logging.INFO)
-    exit_on_sigterm()
+    stopping.stop_on_signals()
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     work(sys.argv[1])

@@ -1,7 +1,6 @@
 """What every worker does beside its jobs: say that it is alive, and advance the schedule."""
 
 import os
-import signal
 import socket
 import threading
 import time
@@ -16,7 +15,8 @@ from spanloop.store import workers
 
 from .run import log
 
-TICK_SECONDS = 0.25
+POLL_SECONDS = {"interactive": 0.02, "batch": 0.25}
+_SCHEDULE_SECONDS = 0.5
 _CHECK_IN_SECONDS = 3
 
 
@@ -29,20 +29,22 @@ def present(
     leaving = threading.Event()
 
     def keep_up() -> None:
-        checked_in = float("-inf")
+        checked_in = advanced = float("-inf")
         while not leaving.is_set():
             try:
-                schedule.advance(site.database, site.settings)
+                if time.monotonic() - advanced >= _SCHEDULE_SECONDS:
+                    schedule.advance(site.database, site.settings)
+                    advanced = time.monotonic()
                 problem = dispatch()
                 if time.monotonic() - checked_in >= _CHECK_IN_SECONDS:
                     with site.database.write() as connection:
                         workers.check_in(connection, name, lanes, problem)
                     checked_in = time.monotonic()
-                    uploads.clear_finished(site)
+                    uploads.clear_old(site)
             except Exception as error:  # whatever it was, the schedule must outlive it
                 log.warning("%s", error, exc_info=not isinstance(error, UnavailableError))
                 leaving.wait(_CHECK_IN_SECONDS)
-            leaving.wait(TICK_SECONDS)
+            leaving.wait(min(POLL_SECONDS[lane] for lane in lanes))
 
     if "interactive" not in lanes:
         os.nice(10)  # on a small machine, annotators' requests come before training
@@ -55,13 +57,3 @@ def present(
         thread.join(timeout=5)
         with suppress(UnavailableError), site.database.write() as connection:
             workers.check_out(connection, name)
-
-
-def exit_on_sigterm() -> None:
-    """Unwind instead of dying, so that a running job is given back and children are stopped."""
-
-    def unwind(_signal: int, _frame: object) -> None:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a second one must not cut the unwinding short
-        raise SystemExit
-
-    signal.signal(signal.SIGTERM, unwind)

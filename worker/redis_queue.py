@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from types import FrameType
 
 from redis import Redis, RedisError
 from rq import Queue, SimpleWorker
@@ -14,6 +13,7 @@ from spanloop.errors import InputError
 from spanloop.site import Site, open_site
 from spanloop.store import jobs
 
+from . import stopping
 from .jobs import run_job
 from .presence import present
 from .run import log
@@ -27,13 +27,15 @@ class _Worker(SimpleWorker):
     """RQ's usual worker forks for each job, which hangs once torch is loaded."""
 
     max_connection_wait_time = 2.0
-    told_to_stop = False
 
-    def request_stop(self, signum: int, frame: FrameType | None) -> None:
-        # RQ would finish the job first. Ours is given back instead, for any worker to take.
-        if not self.told_to_stop:
-            self.told_to_stop = self._stop_requested = True
-            raise SystemExit
+    def _install_signal_handlers(self) -> None:
+        """RQ's own would finish the job first. Ours give it back, for any worker to take."""
+
+    def subscribe(self) -> None:
+        """Jobs are cancelled through their row, so RQ's channel for commands has no use."""
+
+    def check_for_suspension(self, burst: bool) -> None:
+        stopping.check()  # RQ calls this before it waits for each job
 
 
 def work(lanes: Sequence[str]) -> None:
@@ -45,15 +47,13 @@ def work(lanes: Sequence[str]) -> None:
     queues = {lane: Queue(f"spanloop-{lane}", connection=redis, serializer=JSONSerializer) for lane in lanes}
     with present(site, lanes, lambda: _dispatch(site, redis, queues)):
         while True:
-            worker = None
             try:
                 worker = _Worker(list(queues.values()), connection=redis, serializer=JSONSerializer)
                 log.info("Waiting for jobs on: %s.", ", ".join(lanes))
                 worker.work(logging_level="WARNING")
             except RedisError as error:
                 log.warning("Redis can't be reached: %s", error)
-            if worker and worker.told_to_stop:
-                return
+            stopping.check()
             time.sleep(2)
 
 

@@ -12,6 +12,8 @@ from spanloop.site import Site
 from spanloop.store import jobs
 from spanloop.store.jobs import Job
 
+from . import stopping
+
 _BEAT_SECONDS = 0.5
 
 log = logging.getLogger("spanloop.worker")
@@ -45,6 +47,7 @@ class Run:
 
     def report(self, fraction: float | None, message: str) -> None:
         """Cheap enough for every step. It is also where a cancelled job stops."""
+        stopping.check()
         if not self._wanted:
             raise CancelledError
         self._latest = (fraction, message)

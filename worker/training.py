@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -58,6 +59,7 @@ def perform(run: Run) -> None:
         seed=snapshot.project.data_version,
     )
     results = _measure(run, model, snapshot.held_out)
+    seen = Counter(span.label for example in snapshot.training for span in example.known.spans)
     folder = f"{snapshot.project.id}/{token_hex(8)}"
     _save(model, run.site.models_folder / folder)
 
@@ -80,7 +82,8 @@ def perform(run: Run) -> None:
             documents=len(snapshot.training),
             seconds=time.monotonic() - started,
             device=model.device_name,
-            scores=_by_label_id(scores(results), snapshot.label_set),
+            scores=_by_label_id(scores(results), snapshot.label_set)
+            | {"training_spans": [seen[name] for name in model.labels]},
             verdict=verdict.reason,
         )
         if verdict.goes_live:

@@ -16,6 +16,7 @@ COMMANDS = {
     "train": ("train", "Train a project's model now."),
     "predict": ("predict", "Find spans in files, with a trained model."),
     "evaluate": ("evaluate", "Measure a model's precision, recall and F1."),
+    "export-model": ("export_model", "Write a trained model to a folder, with a model card."),
     "user": ("user", "Add people and make sign-in links."),
     "token": ("token", "Print a new API token."),
 }

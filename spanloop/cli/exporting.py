@@ -4,7 +4,7 @@ import click
 
 from spanloop.cli import options
 from spanloop.cli.terminal import progress
-from spanloop.exporting import Export, ExportOptions, meta_filter
+from spanloop.exporting import Export, ExportOptions
 from spanloop.formats.writing import WRITERS
 from spanloop.holdout import Split
 from spanloop.site import open_site
@@ -23,17 +23,17 @@ from spanloop.store import projects
 @click.option("--per-annotator", is_flag=True, help="A record for each person's own review.")
 @click.option("--annotator", metavar="NAME", help="Only this person's own reviews.")
 @click.option("--has-label", metavar="NAME", help="Only documents with a span of this label.")
-@click.option("--contains", metavar="TEXT", help="Only documents that hold this text, in any case.")
+@click.option("--search", metavar="TEXT", help="Only documents that hold this text, in any case.")
 @click.option("--meta", metavar="KEY=VALUE", multiple=True, help="Only documents with this in their meta.")
 @options.output
-def command(project_name: str, format: str | None, meta: list[str], output: str, **chosen: Any) -> None:
+def command(project_name: str, format: str | None, output: str, **chosen: Any) -> None:
     """Write the documents of PROJECT whose labels are complete. Suggestions never go out as spans."""
     by_suffix = (
         name
         for name, writer in WRITERS.items()
         if output.endswith(writer.suffix) and "json" not in writer.suffix
     )
-    wanted = ExportOptions(format=format or next(by_suffix, "jsonl"), meta=meta_filter(meta), **chosen)
+    wanted = ExportOptions(format=format or next(by_suffix, "jsonl"), **chosen)
     with open_site().database.read() as connection:
         export = Export(connection, projects.by_name(connection, project_name).id, wanted)
         with options.writing(output) as file, progress("Exporting") as show:

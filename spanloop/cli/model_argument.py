@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from spanloop.manifest import MANIFEST
 from spanloop.site import open_site
 from spanloop.store import projects
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 def is_model_folder(name: str) -> bool:
     """A project's name holds no slash, and a folder of data may well have the project's name."""
-    return "/" in name or (Path(name) / "spanloop.json").is_file()
+    return "/" in name or (Path(name) / MANIFEST).is_file()
 
 
 def load_model(name: str) -> "BoundaryModel":

@@ -20,13 +20,12 @@ def command(model_name: str, files: list[str], output: str, **reading: Any) -> N
     """Write each document of the files as JSON Lines, with the model's spans and their confidence."""
     reader = Reader(options.sources(files), ReadOptions(**reading))
     model = load_model(model_name)
-    from spanloop.model.inference import predict
+    from spanloop.pipeline import Model
 
     records, ahead = tee(reader.strictly())
-    predictions = predict(model, (record.text for record in ahead))
+    predictions = Model(model).stream(record.text for record in ahead)
     with options.writing(output) as file, progress("Predicting") as show:
-        for count, (record, prediction) in enumerate(zip(records, predictions, strict=True), 1):
-            spans = [span.span._asdict() | {"confidence": span.confidence} for span in prediction.suggestions]
+        for count, (record, spans) in enumerate(zip(records, predictions, strict=True), 1):
             file.write(
                 jsonl.encode(
                     {

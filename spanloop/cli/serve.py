@@ -22,7 +22,7 @@ from spanloop.store import site_values
 def command(host: str, port: int) -> None:
     """Update the database and run the web server. Without SPANLOOP_REDIS_URL, run the workers too."""
     show_log(timed=True)
-    import_module("spanloop.worker.presence").exit_on_sigterm()
+    import_module("spanloop.worker.stopping").stop_on_signals()
     site = open_site()
     server, local_url = import_module("spanloop.server.listening").listen(site, host, port)
     url = site.settings.public_url or local_url

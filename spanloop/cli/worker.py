@@ -18,5 +18,5 @@ def command(lanes: tuple[str, ...]) -> None:
             "Set it for both commands to use RQ."
         )
     show_log(timed=True)
-    import_module("spanloop.worker.presence").exit_on_sigterm()
+    import_module("spanloop.worker.stopping").stop_on_signals()
     import_module("spanloop.worker.redis_queue").work(lanes or LANES)

@@ -6,7 +6,7 @@ from spanloop.formats.reading import Reader
 from spanloop.formats.source import Source
 from spanloop.importing.options import ImportOptions
 from spanloop.importing.run import import_records
-from spanloop.store import projects
+from spanloop.labelling import create_project
 from spanloop.store.database import Database
 from spanloop.store.projects import Project
 
@@ -23,8 +23,7 @@ A language model wrote these notes."""
 
 def create_demo(database: Database) -> Project:
     with database.write() as connection:
-        project = projects.create(connection, DEMO_NAME)
-        projects.change(connection, project.id, guidelines=_GUIDELINES)
+        project = create_project(connection, DEMO_NAME, _LABELS, _GUIDELINES)
     notes = Source(Path(__file__).with_name("notes.jsonl"), "notes.jsonl")
-    import_records(database, project.id, Reader([notes]), ImportOptions(labels=_LABELS))
+    import_records(database, project.id, Reader([notes]), ImportOptions())
     return project

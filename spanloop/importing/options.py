@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from spanloop.formats.reading import ReadOptions
 from spanloop.importing.splitting import Unit
@@ -17,6 +17,11 @@ class ImportOptions(ReadOptions):
     annotator: str | None = None
     """Whose the reviews are."""
     spans_as: Literal["reviews", "suggestions"] = "reviews"
+
+    @field_validator("labels", "tag_names")
+    @classmethod
+    def _split_at_commas(cls, given: list[str]) -> list[str]:
+        return [name.strip() for entry in given for name in entry.split(",") if name.strip()]
 
 
 class ImportFile(BaseModel):

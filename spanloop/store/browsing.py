@@ -18,7 +18,13 @@ class Filter(NamedTuple):
 
 
 def matching_ids(
-    connection: Connection, label_set: LabelSet, user_id: int, wanted: Filter, offset: int, count: int
+    connection: Connection,
+    label_set: LabelSet,
+    user_id: int,
+    wanted: Filter,
+    offset: int,
+    count: int,
+    after: int = 0,
 ) -> list[int]:
     """The queue in the order that it is handed out; anything else in the order that it came in."""
     query = select(documents.c.id)
@@ -27,7 +33,9 @@ def matching_ids(
         query = query.join(tasks).where(tasks.c.project_id == label_set.project_id, tasks.c.kind == "review")
         query = query.order_by(*QUEUE_ORDER)
     else:
-        query = query.where(documents.c.project_id == label_set.project_id).order_by(documents.c.id)
+        query = query.where(documents.c.project_id == label_set.project_id, documents.c.id > after).order_by(
+            documents.c.id
+        )
     match wanted.show:
         case "done" | "flagged" | "disputed":
             query = query.where(documents.c.state == wanted.show)

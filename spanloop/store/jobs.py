@@ -6,20 +6,34 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, delete, exists, insert, or_, select, update
 
+from spanloop import limits
 from spanloop.errors import NotFoundError
 from spanloop.store import projects
 from spanloop.store.tables import jobs
 
-Kind = Literal["import", "train", "score", "predict"]
+Kind = Literal["import", "train", "score", "export", "predict", "preview"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
-LANE_OF: dict[Kind, str] = {"import": "batch", "train": "batch", "score": "batch", "predict": "interactive"}
+LANE_OF: dict[Kind, str] = {
+    "import": "batch",
+    "train": "batch",
+    "score": "batch",
+    "export": "batch",
+    "predict": "interactive",
+    "preview": "interactive",
+}
 LANES = ("interactive", "batch")
 
 SILENT_SECONDS = 20
 """A running job whose heartbeat is older than this has lost its process."""
+KEEP_FILES_SECONDS = 86_400
 _MOST_ATTEMPTS = 3
-_KEEP_SECONDS: dict[Kind, float] = {"predict": 3600, "score": 86_400}
+_KEEP_SECONDS: dict[Kind, float] = {
+    "predict": 3600,
+    "preview": KEEP_FILES_SECONDS,
+    "export": KEEP_FILES_SECONDS,
+    "score": 86_400,
+}
 
 
 class Job(NamedTuple):
@@ -61,6 +75,12 @@ def by_id(connection: Connection, job_id: int, project_id: int | None = None) ->
     raise NotFoundError(f"There is no job {job_id}.")
 
 
+def find(connection: Connection, project_id: int, job_id: int) -> Job | None:
+    if not 0 < job_id <= limits.ROW_ID:
+        return None
+    return next(iter(_find(connection, jobs.c.id == job_id, jobs.c.project_id == project_id)), None)
+
+
 def unfinished(connection: Connection, project_id: int) -> list[Job]:
     return _find(connection, jobs.c.state.in_(["queued", "running"]), jobs.c.project_id == project_id)
 
@@ -75,6 +95,14 @@ def newest(connection: Connection, project_id: int, kind: Kind, count: int) -> l
     return [Job(*row) for row in connection.execute(query.order_by(jobs.c.id.desc()).limit(count))]
 
 
+def page(connection: Connection, project_id: int, before: int | None, count: int) -> list[Job]:
+    """Batch jobs, newest first."""
+    query = _SELECT.where(jobs.c.project_id == project_id, jobs.c.lane == "batch")
+    if before:
+        query = query.where(jobs.c.id < before)
+    return [Job(*row) for row in connection.execute(query.order_by(jobs.c.id.desc()).limit(count))]
+
+
 def enqueue(
     connection: Connection, project_id: int, kind: Kind, parameters: dict[str, Any], *, attended: bool = False
 ) -> int:
@@ -86,13 +114,15 @@ def enqueue(
 
 def enqueue_once(
     connection: Connection, project_id: int, kind: Kind, parameters: dict[str, Any] | None = None
-) -> None:
+) -> int:
     """Queue the job unless the same one is waiting already. The project must be locked."""
-    waiting = _find(
+    parameters = parameters or {}
+    for job in _find(
         connection, jobs.c.state == "queued", jobs.c.project_id == project_id, jobs.c.kind == kind
-    )
-    if all(job.parameters != (parameters or {}) for job in waiting):
-        enqueue(connection, project_id, kind, parameters or {})
+    ):
+        if job.parameters == parameters:
+            return job.id
+    return enqueue(connection, project_id, kind, parameters)
 
 
 def claim(connection: Connection, job_id: int) -> Job | None:
@@ -170,6 +200,14 @@ def cancel(connection: Connection, job_id: int) -> None:
         this.where(jobs.c.state == "queued").values(state="cancelled", finished_at=time.time())
     )
     connection.execute(this.where(jobs.c.state == "running").values(cancelling=True))
+
+
+def has_ended(connection: Connection, job_id: int) -> bool:
+    return connection.scalar(select(jobs.c.finished_at).where(jobs.c.id == job_id)) is not None
+
+
+def forget(connection: Connection, job_id: int) -> None:
+    connection.execute(delete(jobs).where(jobs.c.id == job_id))
 
 
 def forget_old(connection: Connection) -> None:

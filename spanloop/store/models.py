@@ -53,8 +53,16 @@ def live(connection: Connection, project: Project) -> Model | None:
     return by_number(connection, project.id, project.live_model) if project.live_model else None
 
 
-def newest(connection: Connection, project_id: int, count: int) -> list[Model]:
+def require_live(connection: Connection, project: Project) -> Model:
+    if model := live(connection, project):
+        return model
+    raise ConflictError(f"The project {project.name!r} has no model yet. `spanloop train` makes one.")
+
+
+def newest(connection: Connection, project_id: int, count: int, before: int | None = None) -> list[Model]:
     query = _SELECT.where(models.c.project_id == project_id).order_by(models.c.number.desc()).limit(count)
+    if before:
+        query = query.where(models.c.number < min(before, 2**31 - 1))
     return [Model(*row) for row in connection.execute(query)]
 
 

@@ -56,6 +56,11 @@ def listing(connection: Connection) -> list[User]:
     return [User(*row) for row in connection.execute(SELECT_USER.order_by(users.c.id))]
 
 
+def names(connection: Connection) -> dict[int | None, str]:
+    """By the author of a review, who may be nobody."""
+    return {user.id: user.name for user in listing(connection)}
+
+
 def admins(connection: Connection) -> list[User]:
     query = SELECT_USER.where(users.c.role == "admin", users.c.active).order_by(users.c.id)
     return [User(*row) for row in connection.execute(query.with_for_update(key_share=True))]

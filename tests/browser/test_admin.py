@@ -1,5 +1,8 @@
 """What an admin does outside the annotation screen."""
 
+import json
+from pathlib import Path
+
 from playwright.sync_api import expect
 
 from tests.browser.screen import Screen
@@ -67,4 +70,33 @@ def test_a_bad_upload_is_explained(server, new_page, tmp_path):
     (tmp_path / "bad.jsonl").write_text('{"text": "fine"}\n{"text": "ab", "spans": [[0, 9, "X"]]}\n')
     page.get_by_label("Files").first.set_input_files(tmp_path / "bad.jsonl")
     page.get_by_role("button", name="Upload").click()
-    expect(page.locator("#imports")).to_contain_text("bad.jsonl:2: span 0–9 ends past the text")
+    expect(page.locator("#preview")).to_contain_text("bad.jsonl:2: span 0–9 ends past the text")
+
+
+def test_a_table_of_long_texts_is_previewed_cut_and_exported(server, new_page, tmp_path):
+    page = new_page()
+    server.sign_in(page)
+    page.get_by_label("Project name").fill("table")
+    page.get_by_role("button", name="Make the project").click()
+    story = " ".join(f"Ada walked for {number} hours." for number in range(60))
+    (tmp_path / "table.csv").write_text(f"north;south\nShort one.;{story}\n")
+    page.get_by_label("Files").first.set_input_files(tmp_path / "table.csv")
+    page.get_by_role("button", name="Upload").click()
+
+    page.get_by_label("Text column").select_option("south")
+    expect(page.get_by_text("These documents are long")).to_be_visible()
+    page.get_by_label("Cut documents").select_option("sentences")
+    expect(page.locator("#preview td.excerpt").nth(1)).to_have_text("Ada walked for 1 hours.")
+    page.get_by_label("Labels, with commas").fill("PER")
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Imported 60 documents")).to_be_visible()
+
+    page.get_by_role("link", name="Export").click()
+    page.get_by_label("Format").select_option("label-studio")
+    page.get_by_label("Everything").check()
+    page.get_by_label("Join the documents").check()
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    (task,) = json.loads(Path(download.value.path()).read_text())
+    assert (task["data"]["text"], download.value.suggested_filename) == (story, "table.json")

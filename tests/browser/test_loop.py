@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from spanloop.spans import Span
 from tests.browser.screen import Screen
-from tests.travel import travel_records, unlabelled
+from tests.travel import travel_records, unlabelled, write_jsonl
 
 TRAINING = 240_000  # milliseconds: the first run downloads the encoder
 
@@ -32,8 +32,7 @@ def test_labelling_trains_a_model_that_suggests_and_reorders(setup, request, ins
         installation.environment["SPANLOOP_DATABASE_URL"] = request.getfixturevalue("postgresql_url")
         installation.environment["SPANLOOP_REDIS_URL"] = request.getfixturevalue("redis_server").url
     records = {record["text"]: record for record in travel_records(50)}
-    upload = installation.folder / "trips.jsonl"
-    upload.write_text("".join(json.dumps(record) + "\n" for record in unlabelled(records.values())))
+    upload = write_jsonl(installation.folder / "trips.jsonl", unlabelled(records.values()))
 
     page = new_page()
     page.goto(installation.serve())
@@ -43,9 +42,9 @@ def test_labelling_trains_a_model_that_suggests_and_reorders(setup, request, ins
     page.get_by_label("Files").first.set_input_files(upload)
     page.get_by_role("button", name="Upload").click()
     if setup != "sqlite":
-        expect(page.get_by_text("Import is waiting for a worker")).to_be_visible()
         expect(page.get_by_text("No worker is running for the batch lane")).to_be_visible()
         installation.start("worker")
+    page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("Imported 50 documents")).to_be_visible()
 
     watcher = page.context.new_page()
@@ -82,7 +81,7 @@ def test_labelling_trains_a_model_that_suggests_and_reorders(setup, request, ins
 
     page.get_by_role("link", name="Export").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download JSONL").click()
+        page.get_by_role("button", name="Export").click()
     exported = [json.loads(line) for line in Path(download.value.path()).read_text().splitlines()]
     assert exported == [record for record in records.values() if record in entered]
     assert "Traceback" not in installation.log

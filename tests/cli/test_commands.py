@@ -5,20 +5,18 @@ import sys
 
 import pytest
 
-from tests.travel import travel_records, unlabelled
-
-
-def write(path, records):
-    path.write_text("".join(json.dumps(record) + "\n" for record in records))
-    return path
+from tests.travel import travel_records, unlabelled, write_jsonl
 
 
 def test_import_train_evaluate_predict_and_export(installation):
     run, folder = installation.run, installation.folder
     installation.environment["SPANLOOP_TRAIN_SECONDS"] = "15"
     training, test = travel_records(30), travel_records(40, seed=1)
-    assert "Imported 30 documents" in run("import", "trips", write(folder / "train.jsonl", training)).stdout
-    run("import", "trips", write(folder / "test.jsonl", test), "--held-out")
+    assert (
+        "Imported 30 documents"
+        in run("import", "trips", write_jsonl(folder / "train.jsonl", training)).stdout
+    )
+    run("import", "trips", write_jsonl(folder / "test.jsonl", test), "--held-out")
     assert "all labels" in run("train", "trips").stdout
 
     (model_folder,) = (folder / "home/models").glob("*/*")
@@ -28,7 +26,7 @@ def test_import_train_evaluate_predict_and_export(installation):
     assert json.loads(run("evaluate", "trips", "--json").stdout)["documents"] >= 40
 
     new = travel_records(5, seed=2)
-    run("predict", "trips", write(folder / "new.jsonl", unlabelled(new)), "-o", "guessed.jsonl")
+    run("predict", "trips", write_jsonl(folder / "new.jsonl", unlabelled(new)), "-o", "guessed.jsonl")
     guessed = [json.loads(line) for line in (folder / "guessed.jsonl").read_text().splitlines()]
     assert [(each["id"], each["source"]) for each in guessed] == [(each["id"], "model") for each in new]
     assert all(0 < span["confidence"] <= 1 for each in guessed for span in each["spans"])

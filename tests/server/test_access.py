@@ -16,7 +16,7 @@ OPEN_TO_ANYONE = {"static", "auth.health", "auth.sign_in", "auth.follow_link"}
 
 
 def every_route(app, project):
-    values = {"project": project.name, "document_id": 1, "number": 1, "job_id": 1}
+    values = {"project": project.name, "document": 1, "number": 1, "job": 1}
     for rule in app.url_map.iter_rules():
         if rule.endpoint not in OPEN_TO_ANYONE:
             with app.test_request_context():
@@ -44,8 +44,8 @@ def test_nothing_answers_a_stranger(site, app, visitor):
 def test_every_route_keeps_to_its_role_and_refuses_a_forged_post(site, app, visitor, role):
     person = visitor(role)
     for method, path, needed in every_route(app, make_project(site, ["some text"])):
-        if method == "POST":
-            assert person.client.post(path).status_code == 403, path
+        if method != "GET":
+            assert person.client.open(path, method=method).status_code == 403, path
         if path != "/sign-out":
             with person.client.open(
                 path, method=method, headers={"X-CSRF-Token": person.csrf_token}
@@ -58,10 +58,10 @@ def test_only_admins_change_anything_but_their_own_work_and_account(site, app):
     posts = {
         path
         for method, path, needed in every_route(app, make_project(site))
-        if method == "POST" and needed != "admin"
+        if method != "GET" and needed != "admin"
     }
     assert {path.rpartition("/")[2] for path in posts} == {
-        *["next", "open", "reviews", "leases", "try"],
+        *["next", "open", "reviews", "leases", "try", "predict"],
         *["sign-out", "account", "password", "revoke-tokens"],
     }
 

@@ -104,19 +104,23 @@ def test_users_text_stays_text_on_every_page(site, visitor):
         assert "default-src 'self'" in response.headers["Content-Security-Policy"]
 
 
-def test_an_upload_is_imported_by_a_job_and_then_deleted(site, visitor):
+def test_an_upload_is_previewed_then_imported_and_then_deleted(site, visitor):
     admin = visitor("admin")
     page = admin.post("/projects", name="Zoë 笔记", labels="A, B").location
-    admin.post(page, files=(io.BytesIO(b'{"text": "fine"}\n{"text": 5}\n'), "../bad.jsonl"))
-    admin.post(page, files=(io.BytesIO(b'{"text": "fine", "spans": []}\n'), "good.jsonl"))
-    uploads.clear_finished(site)
+    content = io.BytesIO(b'{"text": "fine", "spans": []}\n{"text": [5]}\n')
+    preview = admin.post(page, files=(content, "../bad.jsonl")).location
     run_waiting_jobs(site)
-    uploads.clear_finished(site)
-    shown = admin.get(page).text
-    assert "../bad.jsonl:2: &#34;text&#34; is 5" in shown
-    assert "Imported 1 document" in shown
+    assert "../bad.jsonl:2: " in admin.get(preview).text
+
+    action = preview.replace("?job=", "/")
+    for options, outcome in (({}, "Nothing was imported"), ({"skip_bad": "on"}, "Imported 1 document")):
+        uploads.clear_old(site)
+        admin.post(action, **{"import": ""}, **options)
+        run_waiting_jobs(site)
+        assert outcome in admin.get(page).text
+    uploads.clear_old(site)
     assert not list(site.uploads_folder.iterdir())
-    with admin.get(page.replace("/upload", "/export.jsonl")) as download:
+    with admin.post(page.replace("/upload", "/export")) as download:
         assert json.loads(download.data)["text"] == "fine"
         assert download.headers["Content-Disposition"].endswith("Zo%C3%AB%20%E7%AC%94%E8%AE%B0.jsonl")
 
@@ -126,9 +130,9 @@ def test_the_labels_page_mends_an_export_that_a_later_label_stopped(site, visito
     base = f"/projects/{make_project(site, [{'text': 'Ada', 'spans': [ADA]}]).name}"
     admin.post(f"{base}/labels", name="ORG", earlier="unknown")
     assert "Unknown in 1 document" in admin.get(f"{base}/labels").text
-    assert admin.get(f"{base}/export.jsonl").status_code == 409
+    assert admin.post(f"{base}/export").status_code == 409
     admin.post(f"{base}/labels", name="ORG", earlier="absent")
-    with admin.get(f"{base}/export.jsonl") as download:
+    with admin.post(f"{base}/export") as download:
         assert json.loads(download.data)["spans"] == [ADA]
 
 

@@ -1,0 +1,64 @@
+"""Files that a page and the API both hand over."""
+
+import tempfile
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from flask import Response, send_file
+
+from spanloop.errors import NotFoundError
+from spanloop.exporting import Export, ExportOptions
+from spanloop.formats.writing import WRITERS
+from spanloop.shipping import Shipment
+from spanloop.store import jobs
+
+from .context import current_project, current_site, reading, writing
+
+BINARY = "application/octet-stream"
+
+
+def stream_jsonl(options: ExportOptions) -> Response:
+    project, database = current_project(), current_site().database
+
+    def stream() -> Iterator[bytes]:
+        with database.read() as connection:
+            export = Export(connection, project.id, options)
+            yield b""
+            yield from export.chunks()
+
+    chunks = stream()
+    next(chunks)  # a refusal must come before the download starts
+    disposition = f"attachment; filename*=UTF-8''{quote(_export_name(options), safe='')}"
+    return Response(chunks, mimetype="application/jsonl", headers={"Content-Disposition": disposition})
+
+
+def queue_export(options: ExportOptions) -> int:
+    """Other formats are jobs: they may need spaCy, and they have a report of what they could not hold."""
+    with reading() as connection:
+        Export(connection, current_project().id, options)  # refuse now what the job would refuse
+    with writing() as connection:
+        return jobs.enqueue(connection, current_project().id, "export", options.model_dump())
+
+
+def exported_file(job_id: int) -> Response:
+    with reading() as connection:
+        job = jobs.by_id(connection, job_id, current_project().id)
+    path = current_site().export_file(job_id)
+    if job.kind != "export" or job.state != "done" or not path.is_file():
+        raise NotFoundError(
+            f"Job {job_id} has no file. An export's file is there once it is done, for a day."
+        )
+    name = _export_name(ExportOptions.model_validate(job.parameters))
+    return send_file(path, BINARY, as_attachment=True, download_name=name, conditional=False)
+
+
+def zipped_model(number: int) -> Response:
+    shipment = Shipment(current_site(), current_project(), number)
+    file = tempfile.TemporaryFile(dir=current_site().settings.home)  # noqa: SIM115 (the response closes it)
+    shipment.write_zip(file)
+    file.seek(0)
+    return send_file(file, "application/zip", as_attachment=True, download_name=f"{shipment.name}.zip")
+
+
+def _export_name(options: ExportOptions) -> str:
+    return "-".join(filter(None, [current_project().name, options.split])) + WRITERS[options.format].suffix

@@ -1,0 +1,42 @@
+"""The notices that a project's pages share, and that tell an open page when to fetch itself again."""
+
+from typing import Any
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from spanloop import activity
+from spanloop.store import jobs, projects
+
+from .access import allow
+from .context import current_project, current_site, reading
+
+blueprint = Blueprint("live", __name__, url_prefix="/projects/<project>")
+
+
+@blueprint.get("/activity")
+@allow("annotator")
+def notices() -> ResponseReturnValue:
+    with reading() as connection:
+        return render_template("activity.html", **live_status(connection))
+
+
+def live_status(connection: Connection, watching: jobs.Kind | None = None) -> dict[str, Any]:
+    """What `activity.html` shows. `?job=` names an interactive job whose result the page waits for."""
+    project, settings = projects.by_id(connection, current_project().id), current_site().settings
+    watched = jobs.find(connection, project.id, request.args.get("job", 0, type=int))
+    latest = [job for kind in activity.TITLES for job in jobs.newest(connection, project.id, kind, 2)]
+    found = activity.notices(connection, project, settings)
+    if (
+        watched
+        and watched.state == "queued"
+        and (problem := activity.worker_problem(connection, settings, watched.lane))
+    ):
+        found.append(activity.Notice("warning", problem))
+    states = [f"{job.id}{job.state}" for job in [*latest, watched] if job]
+    return {
+        "notices": found,
+        "version": "-".join(map(str, [project.generation, project.data_version, *states])),
+        "watched": watched if watched and watched.kind == watching else None,
+    }
