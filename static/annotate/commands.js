@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 import { GHOST_KEYS } from "./ghosts.js";
-import { byLine, bySpan, byWord, edge, toNextDoubt } from "./moves.js";
+import { byLine, bySpan, byWord, edge, toNextDoubt, toNextSuggestionInView } from "./moves.js";
 import { counted, quoted } from "./wording.js";
 
 /**
@@ -22,6 +22,7 @@ function remove(editor, bench) {
   const mark = editor.focusedMark ?? (editor.focus && editor.markAround(editor.focus));
   if (!mark) return bench.say("Select a span first.");
   editor.remove(mark);
+  if (!mark.confirmed) toNextSuggestionInView(editor, bench);
   bench.say(`Removed ${quoted(editor.words.phrase(mark))}.`);
 }
 
@@ -30,9 +31,7 @@ function confirm(editor, bench) {
   const { focus, focusedMark } = editor;
   if (!focus) return bench.say(NOTHING_SELECTED);
   editor.label(focus, focusedMark?.label ?? bench.label);
-  const open = editor.marks.filter((mark) => !mark.confirmed);
-  if (focusedMark && open.length > 0)
-    editor.select(open.find((mark) => mark.start >= focus.start) ?? open[0]);
+  if (focusedMark) toNextSuggestionInView(editor, bench);
 }
 
 /** @type {Move} */

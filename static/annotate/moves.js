@@ -41,11 +41,27 @@ export const bySpan = (direction) => (editor, bench) => {
   editor.select(marks.at(wanted % marks.length) ?? editor.focus);
 };
 
+/**
+ * Never further than the window, so that no text scrolls past unread.
+ * @type {Move}
+ */
+export function toNextSuggestionInView(editor, bench) {
+  const from = bench.focusInView;
+  if (!from) return;
+  const area = bench.sheet.inView();
+  const open = editor.marks.filter((mark) => !mark.confirmed && overlap(mark, area));
+  if (open.length === 0) return;
+  editor.focus = open.find((mark) => mark.start >= from.start) ?? open[0];
+  editor.focusChosen = false;
+}
+
 /** @type {Move} */
 export function toNextDoubt(editor, bench) {
   const { doubts, focusedMark } = editor;
   if (doubts.length === 0) return bench.say("No suggestion is left to check.");
-  const position = focusedMark && bench.focusInView ? doubts.indexOf(focusedMark) : -1;
+  // The screen's own choice of focus may have passed over less certain ones that were out of view.
+  const inTurn = focusedMark && bench.focusInView && (editor.focusChosen || focusedMark === doubts[0]);
+  const position = inTurn ? doubts.indexOf(focusedMark) : -1;
   editor.select(doubts[(position + 1) % doubts.length]);
   bench.revealFocus();
 }

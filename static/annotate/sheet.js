@@ -22,6 +22,7 @@ const SHORT_TEXT = 600;
 // The space under a line is that line's, up to this many pixels above the next.
 const HEADROOM = 6;
 const CONTEXT_PIXELS = 90;
+const TAG_PIXELS = 14;
 // Other fonts on the same line may sit this many pixels higher or lower.
 const LINE_TOLERANCE = 12;
 
@@ -109,14 +110,17 @@ export class Sheet {
   }
 
   /**
-   * The text that is scrolled into view, with a margin in pixels above and below.
+   * The lines that are wholly in view with their tags, or within a margin of so many pixels.
    * @returns {Extent}
    */
   inView(margin = 0) {
     const words = this.#words?.all ?? [];
     const { top, bottom } = this.#window();
-    const above = countLeading(words, (word) => (this.boxes(word).at(-1)?.bottom ?? 0) < top - margin);
-    const through = countLeading(words, (word) => (this.boxes(word)[0]?.top ?? 0) < bottom + margin);
+    const above = countLeading(words, (word) => (this.boxes(word).at(-1)?.top ?? 0) < top - margin);
+    const through = countLeading(
+      words,
+      (word) => (this.boxes(word)[0]?.bottom ?? 0) + TAG_PIXELS < bottom + margin,
+    );
     return { start: words[above - 1]?.end ?? 0, end: words[through]?.start ?? this.#words?.text.length ?? 0 };
   }
 

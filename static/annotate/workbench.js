@@ -5,7 +5,7 @@ import { overlap } from "./extents.js";
 import { chooseGhosts } from "./ghosts.js";
 import { Overlay } from "./overlay.js";
 import { Sheet } from "./sheet.js";
-import { quoted } from "./wording.js";
+import { counted, quoted } from "./wording.js";
 
 /**
  * @import {Editor} from "./editor.js"
@@ -45,7 +45,8 @@ export class Workbench {
 
   /** @param {Editor | null} editor */
   show(editor) {
-    if (editor !== this.editor) {
+    const isNew = editor !== this.editor;
+    if (isNew) {
       const wasEmpty = !this.editor;
       this.editor?.clock.stop();
       this.editor = editor;
@@ -58,7 +59,18 @@ export class Workbench {
       if (wasEmpty && !document.querySelector("dialog[open]")) this.takeFocus();
       if (!document.hidden) editor?.clock.tick();
     }
+    if (editor && !editor.focusChosen && (isNew || !editor.touched)) this.#keepFirstFocusInView(editor);
     this.update();
+  }
+
+  /**
+   * A long document is read from its top, and the first key must not change a span that nobody has seen.
+   * @param {Editor} editor
+   */
+  #keepFirstFocusInView(editor) {
+    this.paint();
+    const inView = this.sheet.inView();
+    editor.focus = editor.doubts.find((mark) => overlap(mark, inView)) ?? null;
   }
 
   takeFocus() {
@@ -123,6 +135,20 @@ export class Workbench {
       ghosts: this.ghosts,
       focus: moved ?? preview?.extent ?? editor.focus,
     });
+    this.#showWhatIsBelow(editor);
+  }
+
+  /**
+   * Scroll bars are often hidden, and Enter accepts the unseen part too.
+   * @param {Editor} editor
+   */
+  #showWhatIsBelow({ marks, view }) {
+    const { end } = this.sheet.inView();
+    const unchecked = marks.filter((mark) => !mark.confirmed && mark.start >= end).length;
+    const percent = Math.ceil(100 * (1 - end / view.text.length));
+    const suggestions = unchecked > 0 ? `, with ${counted(unchecked, "suggestion")}` : "";
+    byId("below").textContent =
+      end < view.text.length ? `↓ ${percent}% of the text is below${suggestions}` : "";
   }
 
   /** The focus, unless it has been scrolled away: then moves start from what the person is looking at. */

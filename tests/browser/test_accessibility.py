@@ -66,7 +66,7 @@ def check_pages(page, urls):
     """Returns how many were whole pages, rather than downloads or parts."""
     whole = [url for url in urls if page.request.get(url).text().lower().startswith("<!doctype")]
     for url in whole:
-        page.goto(url)
+        assert page.goto(url).status < 500, url
         expect(page.get_by_text("Loading…")).to_be_hidden()
         check(page)
     return len(whole)

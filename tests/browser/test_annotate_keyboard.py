@@ -78,6 +78,12 @@ def test_one_key_makes_each_correction_and_one_undoes_it(server, new_page):
     assert desk.phrases(desk.spans) == [("the Bank", "ORG")]
 
 
+def test_confirming_or_removing_a_suggestion_goes_on_to_the_next(server, new_page):
+    desk = Desk(server, new_page(), MEETING)
+    desk.press("x", "Space", "x")
+    assert (desk.phrases(desk.spans), desk.suggestions) == ([("New York", "PER")], [])
+
+
 def test_an_alternative_replaces_the_suggestion_that_it_competes_with(server, new_page):
     desk = Desk(server, new_page(), MEETING)
     expect(desk.tag(desk.find("New York", "LOC"))).to_have_text("WLOC25%")
@@ -177,9 +183,10 @@ def test_one_key_labels_every_whole_occurrence_as_one_step(server, new_page):
 def test_a_long_document_opens_at_its_top_and_scrolls_to_the_focus(server, new_page):
     text = "Ada begins.\n" + "Nothing here.\n" * 300 + "Zed ends."
     desk = Desk(server, new_page(), Case(text, [("Ada", "PER", 0.9), ("Zed", "PER", 0.4)]))
-    expect(desk.tag(desk.find("Ada", "PER"))).to_be_in_viewport()
-    expect(desk.page.locator("#focus")).to_contain_text("Zed")
+    assert desk.focus == "Ada"
+    expect(desk.page.locator("#below")).to_contain_text("of the text is below, with 1 suggestion")
     desk.press("u")
     expect(desk.tag(desk.find("Zed", "PER"))).to_be_in_viewport()
+    expect(desk.page.locator("#below")).to_be_empty()
     desk.submit()
     assert desk.saved() == [("Ada", "PER"), ("Zed", "PER")]

@@ -61,6 +61,7 @@ def test_skipped_documents_come_back_on_request_with_their_edits(server, new_pag
     desk.settle().reload()
     for key in ("s", "Enter"):
         again.click()
+        desk.expect_document(0)
         expect(desk.tag(desk.find("Ada", "PER"))).to_be_visible()
         desk.settle().press(key)
     expect(desk.page.locator("#vacancy")).to_contain_text("Every document has been reviewed")

@@ -39,7 +39,7 @@ test("the label that was typed exactly comes first, whatever its case and accent
 });
 
 test("ghosts make room for the focus's rival, and keep their keys", () => {
-  const alternatives = [0.4, 0.3, 0.2, 0.1, 0.01].map((confidence, start) => ({
+  const alternatives = [0.4, 0.3, 0.2, 0.1, 0.06].map((confidence, start) => ({
     start,
     end: start + 1,
     confidence,
@@ -66,5 +66,13 @@ test("every disputed span shows, and the next takes a key that comes free", () =
   assert.deepEqual(
     chooseGhosts(disputed.slice(1), null, first).map(({ key }) => key),
     ["w", "e", "q"],
+  );
+});
+
+test("the same words get one ghost", () => {
+  const alternatives = ["PER", "LOC"].map((label) => ({ start: 0, end: 3, label, confidence: 0.3 }));
+  assert.deepEqual(
+    chooseGhosts(alternatives, null, []).map(({ label }) => label),
+    ["PER"],
   );
 });
