@@ -16,16 +16,16 @@ from spanloop.model.passages import Passage, Passages
 from spanloop.spans import Example
 
 PASSES = 20
-FEWEST_STEPS = 50
+FEWEST_STEPS = 80
 STEP_TOKENS = 256
 # A GPU takes no longer over a large step than over a small one, so there steps grow with the data.
 MOST_STEP_TOKENS = {"cpu": STEP_TOKENS, "cuda": 4_096}
 STEPS_PER_PASS = 64
 
 # The encoder's rate is this for ten million trained weights, and falls as there are more.
-ENCODER_RATE = 2e-4
-ENCODER_RATE_EXPONENT = -0.5
-HEAD_RATE = 2e-3
+ENCODER_RATE = 1.2e-4
+ENCODER_RATE_EXPONENT = -0.4
+HEAD_RATE = 1e-3
 SHAPE_RATE = 1e-3
 WARM_UP_STEPS = 8
 DECAY_SHARE = 0.7

@@ -74,7 +74,7 @@ def test_the_seed_alone_decides_and_global_generators_are_untouched(tiny):
 
     before, models = states(), [copy.deepcopy(tiny) for _ in range(3)]
     for model, seed in zip(models, [1, 1, 2], strict=True):
-        fit(model, trips(3), seed=seed)
+        fit(model, trips(60), seed=seed)
     assert states() == before
     assert [torch.allclose(a.head, b.head) for a, b in itertools.pairwise(models)] == [True, False]
 
