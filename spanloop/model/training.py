@@ -25,7 +25,7 @@ STEPS_PER_PASS = 64
 # The encoder's rate is this for ten million trained weights, and falls as there are more.
 ENCODER_RATE = 1.2e-4
 ENCODER_RATE_EXPONENT = -0.4
-HEAD_RATE = 1e-3
+HEAD_RATE = 7e-4
 SHAPE_RATE = 1e-3
 WARM_UP_STEPS = 8
 DECAY_SHARE = 0.7
