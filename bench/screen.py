@@ -39,7 +39,8 @@ const rendered = () => new Promise((resolve) => requestAnimationFrame(() => {
   port1.onmessage = () => resolve(performance.now());
   port2.postMessage(null);
 }));
-window.whenShown = (test) => new Promise((resolve) => {
+window.whenShown = (test) => new Promise((resolve, reject) => {
+  setTimeout(() => reject(new Error("Nothing appeared.")), 20000);
   const observer = new MutationObserver(() => {
     if (!test()) return;
     observer.disconnect();

@@ -44,7 +44,8 @@ export class Overlay {
   /** @param {Scene} scene */
   paint(scene) {
     // Making room for more lanes moves the text, and then everything must be measured again.
-    while (this.#paintOnce(scene));
+    const returnToPlace = this.#sheet.holdPlace();
+    while (this.#paintOnce(scene)) returnToPlace();
   }
 
   /** @param {Scene} scene */

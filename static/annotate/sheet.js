@@ -92,6 +92,17 @@ export class Sheet {
     return true;
   }
 
+  /**
+   * Note where the first line in view is. A browser's own scroll anchoring holds only a paragraph's start.
+   * @returns {() => void} scrolls that line back to its place
+   */
+  holdPlace() {
+    const [word] = this.#words?.touching(this.inView()) ?? [];
+    const depth = () => (word ? (this.boxes(word)[0]?.top ?? 0) - this.#window().top : 0);
+    const before = depth();
+    return () => this.#scroller.scrollBy(0, depth() - before);
+  }
+
   /** @param {Extent} extent */
   isRightToLeft({ start }) {
     const paragraph = this.#paragraphs[this.#paragraphIndex(start)];

@@ -11,7 +11,7 @@ from spanloop.store import labels, predictions
 from tests.projects import is_held_out, make_project, stored_documents
 
 # Measures the text itself, so that tests don't depend on the screen's own idea of where a character is.
-_CHARACTER_CENTRE = """(text, offset) => {
+_CHARACTER_CENTRE = """async (text, offset) => {
   const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
   while (walker.nextNode().length <= offset) offset -= walker.currentNode.length;
   const range = new Range();
@@ -21,6 +21,7 @@ _CHARACTER_CENTRE = """(text, offset) => {
   const [before, frame] = [range.getBoundingClientRect(), scroller.getBoundingClientRect()];
   if (before.top < frame.top || before.bottom > frame.bottom) {
     scroller.scrollTop += before.top - frame.top - frame.height / 2;
+    await new Promise((resolve) => scroller.addEventListener("scroll", resolve, { once: true }));
   }
   const box = range.getBoundingClientRect();
   return [box.x + box.width / 2, box.y + box.height / 2];

@@ -1,5 +1,6 @@
 """axe-core finds nothing on any page, in light or dark."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from tests.projects import make_project, make_user, span
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 FINDINGS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations.flatMap(
-  (rule) => rule.nodes.map((node) => `${rule.impact} ${rule.id} at ${node.target}: ${node.failureSummary}`))"""
+  (rule) => rule.nodes.map((node) => `${rule.id} at ${node.target}: ${node.failureSummary}`))"""
 
 # One label for each hue, so that the contrast of every colour is checked.
 NAMES = [f"Label{number}" for number in range(12)]
@@ -107,4 +108,17 @@ def test_every_state_of_the_annotation_screen(server, page):
     page.route("**/reviews", lambda route: route.abort())
     desk.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("1 review waiting")
+    check(page)
+
+
+def test_the_preview_of_an_upload(server, page):
+    project = make_project(server.site)
+    server.sign_in(page)
+    page.goto(f"{server.url}/projects/{project.name}/upload")
+    record = json.dumps({"text": EVERY_HUE, "spans": SPANS}).encode()
+    page.get_by_label("Files").set_input_files(
+        {"name": "a.jsonl", "mimeType": "text/plain", "buffer": record}
+    )
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator("#preview mark")).to_have_count(len(SPANS))
     check(page)

@@ -84,6 +84,14 @@ def test_nested_and_crossing_spans_each_show_their_label(server, new_page):
     assert desk.saved() == wanted
 
 
+def test_making_room_for_a_nested_span_keeps_the_place_in_a_long_paragraph(server, new_page):
+    text = "filler " * 3000 + "New York " + "filler " * 3000
+    desk = Desk(server, new_page(), Case(text, [("New York", "LOC", 0.9)]))
+    york = desk.find("York", "PER")
+    desk.draw(*york[:2])
+    expect(desk.tag(york)).to_be_in_viewport()
+
+
 def test_suggestions_differ_by_more_than_colour_and_ghosts_are_few(server, new_page):
     names = ["Bo", "Cy", "Di", "Ed", "Flo"]
     alternatives = [(name, "PER", 0.4 - rank / 20) for rank, name in enumerate(names)]
