@@ -14,6 +14,7 @@ import { Trail } from "./trail.js";
  * @typedef {{changed(): void, saved(): void, say(message: string): void}} Listener
  */
 
+const PATIENCE_MS = 3000;
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 8000;
 
@@ -192,7 +193,12 @@ export class Queue {
 
   /** @param {Letter} letter */
   async #send(letter) {
-    const revision = await this.outbox.send(letter);
+    // A dead connection can take long to fail, and the person should hear of it sooner.
+    const patience = setTimeout(() => {
+      this.trouble ??= new ApiError(0, "slow", "The server is slow to answer.");
+      this.#listener.changed();
+    }, PATIENCE_MS);
+    const revision = await this.outbox.send(letter).finally(() => clearTimeout(patience));
     if (revision === null) return;
     const editor = this.#trail.editor(letter.review.document);
     if (editor?.view.revision === letter.review.base_revision) {

@@ -93,6 +93,7 @@ def test_pages_outside_a_project(server, page):
 
 
 def test_every_state_of_the_annotation_screen(server, page):
+    page.route("**/reviews", lambda route: route.abort())
     suggestions = [(word, name, 0.6) for word, name in zip(WORDS, NAMES, strict=True)]
     desk = Desk(
         server, page, Case(EVERY_HUE, suggestions, [("rest", NAMES[0], 0.3)], {"page": 7}), names=NAMES
@@ -105,7 +106,6 @@ def test_every_state_of_the_annotation_screen(server, page):
         check(page)
         desk.press("Escape")
 
-    page.route("**/reviews", lambda route: route.abort())
     desk.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("1 review waiting")
     check(page)

@@ -26,15 +26,17 @@ def test_what_was_just_labelled_is_suggested_next_until_mostly_rejected(server, 
 
 
 def test_the_next_document_shows_before_the_server_answers_and_its_edits_stay(server, new_page):
-    desk = Desk(server, new_page(), "Oslo is cold", "Ada likes Oslo")
-    held = []
-    desk.page.route("**/reviews", lambda route: held.append(route), times=1)
+    page, held = new_page(), []
+    page.route("**/reviews", lambda route: held.append(route))
+    desk = Desk(server, page, "Oslo is cold", "Ada likes Oslo")
     desk.draw(0, 4, "LOC")
     desk.press("Enter")
     desk.expect_document(1)
     desk.draw(0, 3, "PER")
+    expect(page.get_by_role("alert")).to_contain_text("slow to answer. 1 review waiting")
     held[0].continue_()
     desk.settle()
+    expect(page.get_by_role("alert")).to_be_empty()
     assert (desk.phrases(desk.spans), desk.focus) == ([("Ada", "PER")], "Ada")
     assert desk.phrases(desk.suggestions) == [("Oslo", "LOC")]
 

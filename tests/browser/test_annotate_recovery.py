@@ -61,13 +61,13 @@ def test_submits_wait_while_the_server_is_down(tmp_path, new_page, request):
 
 
 def test_a_review_whose_answer_was_lost_is_stored_once_after_a_reload(server, new_page):
-    desk = Desk(server, new_page(), TRIP, "Second")
-
     def lose_the_answer(route):
         route.fetch()
         route.abort()
 
-    desk.page.route("**/reviews", lose_the_answer)
+    page = new_page()
+    page.route("**/reviews", lose_the_answer)  # A page that is already open may slip past a new route.
+    desk = Desk(server, page, TRIP, "Second")
     desk.press("Enter")
     expect(alert(desk)).to_contain_text("1 review waiting")
     desk.page.goto("about:blank")
@@ -119,13 +119,13 @@ def test_work_that_would_overwrite_newer_work_is_kept_for_a_decision(server, new
 
 
 def test_a_review_that_keeps_failing_can_be_set_aside_and_discarded(server, new_page):
-    desk = Desk(server, new_page(), TRIP, "Second", "Third")
-
     def fail_the_first(route):
         is_first = route.request.post_data_json["document"] == desk.documents[0].id
         return route.fulfill(status=500) if is_first else route.continue_()
 
-    desk.page.route("**/reviews", fail_the_first)
+    page = new_page()
+    page.route("**/reviews", fail_the_first)
+    desk = Desk(server, page, TRIP, "Second", "Third")
     desk.press("Enter", "Enter")
     desk.page.get_by_role("button", name="Set the first aside").click()
     desk.expect_document(2)
