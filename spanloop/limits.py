@@ -11,6 +11,14 @@ ID_CHARACTERS = 500  # four bytes each still fit in a PostgreSQL index entry
 NAME_CHARACTERS = 64
 LABELS = 500
 UPLOAD_BYTES = 2 * 1024**3
+JSON_DEPTH = 200  # the JSON parser's own
+ARCHIVE_DEPTH = 3
+# A packed file may unpack to UNPACKED_FREE_BYTES plus EXPANSION times its size, up to UNPACKED_BYTES.
+# Text packs to a third or a tenth, and very repetitive JSON to a hundredth.
+UNPACKED_FREE_BYTES = 64 * 1024**2
+EXPANSION = 200
+UNPACKED_BYTES = 20 * 1024**3
+DOCBIN_BYTES = 2 * 1024**3  # unpacked; it has to fit in memory
 REQUEST_BYTES = 32 * 1024**2
 ROW_ID = 2**63 - 1
 

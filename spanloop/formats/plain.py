@@ -1,53 +1,53 @@
 """Plain text: a file is one document, or each of its lines is."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from spanloop import limits
 from spanloop.errors import InputError
-from spanloop.formats.records import Problem, Record, derived_id
-from spanloop.formats.source import Source
+from spanloop.formats.input_file import InputFile
+from spanloop.formats.records import Item, Record, attempt, derived_id
+
+NOT_TEXT = "holds NUL bytes, so it is not text, or is UTF-16 without a mark (--encoding utf-16le)."
 
 
-def read_whole(source: Source, lines: Iterable[str]) -> Iterator[Record | Problem]:
+def read(file: InputFile) -> Iterator[Item]:
+    if not file.options.lines:
+        yield whole(file)
+        return
+    for number, line in enumerate(file.lines(), 1):
+        if not line.isspace():
+            yield attempt(f"{file.name}:{number}", _line, file, line)
+
+
+def whole(file: InputFile) -> Record:
     kept = []
     characters = 0
-    for number, line in enumerate(lines, 1):
-        if problem := _not_text(source, number, line):
-            yield problem
-            return
+    for number, line in enumerate(file.lines(), 1):
+        try:
+            _check_text(file, line)
+        except InputError as error:
+            raise InputError(f"line {number}: {error}") from None
         kept.append(line)
         characters += len(line)
         if characters > limits.DOCUMENT_CHARACTERS:
-            yield Problem(
-                source.name,
+            raise InputError(
                 f"longer than {limits.DOCUMENT_CHARACTERS:,} characters, the most for one document. "
-                "Split the file, or make each line a document (--lines, or the box on the upload page).",
+                "Split the file, or make each line a document (--lines, or the box on the upload page)."
             )
-            return
-    yield _record(source, source.name, "".join(kept))
+    return _record(file.name, file, "".join(kept))
 
 
-def read_lines(source: Source, lines: Iterable[str]) -> Iterator[Record | Problem]:
-    for number, line in enumerate(lines, 1):
-        if not line.isspace():
-            yield _not_text(source, number, line) or _record(
-                source, f"{source.name}:{number}", line.rstrip("\r\n")
-            )
+def _line(place: str, file: InputFile, line: str) -> Record:
+    _check_text(file, line)
+    return _record(place, file, line.rstrip("\r\n"))
 
 
-def _record(source: Source, place: str, text: str) -> Record:
-    meta = {"file": source.name.rpartition("/")[2]}
+def _record(place: str, file: InputFile, text: str) -> Record:
+    meta = {"file": file.base_name}
     return Record(place, derived_id(text, meta), text, meta)
 
 
-def _not_text(source: Source, number: int, line: str) -> Problem | None:
-    place = f"{source.name}:{number}"
-    try:
-        source.check_decoded(line)
-    except InputError as error:
-        return Problem(place, str(error))
+def _check_text(file: InputFile, line: str) -> None:
     if "\0" in line:
-        return Problem(
-            place, "holds NUL bytes, so it is not text, or is UTF-16 without a mark (--encoding utf-16le)."
-        )
-    return None
+        raise InputError(NOT_TEXT)
+    file.check_decoded(line)

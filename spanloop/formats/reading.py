@@ -1,60 +1,58 @@
-"""Choosing the reader for each file."""
+"""Files in, records out: the one way in to every reader."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
-from pathlib import PurePath
+from dataclasses import replace
+from functools import cached_property
+from importlib import import_module
 
-from pydantic import BaseModel
+import webencodings
 
 from spanloop import limits
 from spanloop.errors import InputError
-from spanloop.formats import jsonl, plain
-from spanloop.formats.records import Problem, Record
+from spanloop.formats.detection import detect
+from spanloop.formats.input_file import InputFile
+from spanloop.formats.options import Detected, ReadOptions
+from spanloop.formats.records import Item, Note, Problem, Record
+from spanloop.formats.row_numbers import RowNumbers
 from spanloop.formats.source import Source
+from spanloop.formats.unpacking import files_in, size_on_disk
 
-JSONL_SUFFIXES = (".jsonl", ".ndjson", ".json")
-TEXT_SUFFIXES = (".txt", ".text", ".md")
+__all__ = ["FORMATS", "Detected", "ReadOptions", "Reader"]
 
-FORMATS = {"jsonl": "JSON Lines", "text": "plain text"}
-"""The names that `ReadOptions.format` takes, with their titles."""
-
-
-class ReadOptions(BaseModel):
-    format: str | None = None
-    """By default it is detected from the content."""
-    encoding: str = "utf-8"
-    """A byte-order mark overrules it."""
-    lines: bool = False
-    """Each line of a text file is a document."""
-    text_column: str | None = None
-    id_column: str | None = None
-    """A column of a table, or a key of JSON records."""
-    tag_names: list[str] = []
-    """What the numbers in `ner_tags` stand for, where the file does not say."""
-
-
-@dataclass
-class Detected:
-    """What a file was taken for. A preview shows it, also when the file then could not be read."""
-
-    file: str
-    format: str
-    """Its title."""
-    columns: Sequence[str] = ()
-    text_column: str | None = None
-    id_column: str | None = None
+# Modules are imported on first use, since some load spaCy, Arrow or NumPy.
+_TITLES_AND_MODULES = {
+    "jsonl": ("JSON Lines", "jsonl"),
+    "json": ("JSON", "json_array"),
+    "text": ("plain text", "plain"),
+    "csv": ("CSV or TSV", "delimited"),
+    "excel": ("Excel", "excel"),
+    "parquet": ("Parquet", "parquet"),
+    "spacy": ("spaCy DocBin", "docbin"),
+    "conll": ("CoNLL", "conll"),
+    "brat": ("brat", "brat"),
+    "pubtator": ("PubTator", "pubtator"),
+}
+FORMATS = {name: title for name, (title, _) in _TITLES_AND_MODULES.items()}
+"""The names that `ReadOptions.format` takes, with their titles. A record's tool is always detected."""
 
 
 class Reader:
     """The records of several files, streamed in order."""
 
     def __init__(self, sources: Sequence[Source], options: ReadOptions | None = None) -> None:
-        options = options or ReadOptions()
-        self.sources = sources = [replace(source, encoding=options.encoding) for source in sources]
+        self._options = options = options or ReadOptions()
+        if options.format and options.format not in FORMATS:
+            raise InputError(f"There is no format {options.format!r}. The formats are: {', '.join(FORMATS)}.")
+        if not options.encoding.isascii() or webencodings.lookup(options.encoding) is None:
+            raise InputError(
+                f"{options.encoding!r} is not an encoding. Try utf-8, windows-1252 or shift_jis."
+            )
+        self.sources = [replace(source, bytes_read=0) for source in sources]
         self.detected: list[Detected] = []
-        self._by_line = options.lines
-        self._total_bytes = sum(source.path.stat().st_size for source in sources if source.path.is_file())
+
+    @cached_property
+    def _total_bytes(self) -> int:
+        return size_on_disk(self.sources)
 
     @property
     def progress(self) -> float | None:
@@ -63,12 +61,20 @@ class Reader:
         return min(done / self._total_bytes, 1) if self._total_bytes else None
 
     def __iter__(self) -> Iterator[Record | Problem]:
-        for source in self.sources:
-            try:
-                for item in self._read(source):
-                    yield _within_limit(item) if isinstance(item, Record) else item
-            except InputError as error:
-                yield Problem(source.name, str(error))
+        # Each item is held back by one, so that notes after the last record have a record to go with.
+        held: Record | Problem | None = None
+        notes: list[str] = []
+        for item in self._items():
+            if isinstance(item, Note):
+                (held.notes if isinstance(held, Record) else notes).append(item.text)
+                continue
+            if held is not None:
+                yield held
+            if notes and isinstance(item, Record):
+                item.notes += notes
+                notes = []
+            held = item
+        yield held or Problem(", ".join(source.name for source in self.sources), "there are no records.")
 
     def strictly(self) -> Iterator[Record]:
         """Stops at the first problem."""
@@ -77,33 +83,33 @@ class Reader:
                 raise InputError(str(item))
             yield item
 
-    def _read(self, source: Source) -> Iterator[Record | Problem]:
-        lines = source.lines()
-        opening = []
-        for line in lines:
-            opening.append(line)
-            if not line.isspace():
-                break
-        else:
+    def _items(self) -> Iterator[Item]:
+        row_numbers = RowNumbers()
+        for file in files_in(self.sources, self._options):
+            if isinstance(file, Problem):
+                yield file
+                continue
+            try:
+                items = self._read(file)
+                for item in row_numbers.kept_apart(file, items) if file.in_collection else items:
+                    if isinstance(item, Record) and len(item.text) > limits.DOCUMENT_CHARACTERS:
+                        item = _too_long(item)
+                    yield item
+            except InputError as error:
+                yield Problem(file.name, str(error))
+
+    def _read(self, file: InputFile) -> Iterator[Item]:
+        if file.is_empty and not file.annotated_text:
+            if file.in_collection:
+                return iter([Note("Empty files, left out")])
             raise InputError("the file is empty.")
-        suffix = PurePath(source.name).suffix.lower()
-        if (
-            suffix in JSONL_SUFFIXES
-            or jsonl.is_record(line)
-            or (not suffix and line.lstrip().startswith("{"))
-        ):
-            reader = jsonl.read
-        elif not suffix or suffix in TEXT_SUFFIXES:
-            reader = plain.read_lines if self._by_line else plain.read_whole
-        else:
-            raise InputError(f"Spanloop reads JSON Lines (.jsonl) and plain text (.txt), not {suffix} files.")
-        self.detected.append(Detected(source.name, FORMATS["jsonl" if reader is jsonl.read else "text"]))
-        return reader(source, chain(opening, lines))
+        file.detected.format, module = _TITLES_AND_MODULES[self._options.format or detect(file)]
+        self.detected.append(file.detected)
+        items: Iterator[Item] = import_module(f"spanloop.formats.{module}").read(file)
+        return items
 
 
-def _within_limit(record: Record) -> Record | Problem:
-    if len(record.text) <= limits.DOCUMENT_CHARACTERS:
-        return record
+def _too_long(record: Record) -> Problem:
     return Problem(
         record.place,
         f"the text has {len(record.text):,} characters, over {limits.DOCUMENT_CHARACTERS:,}. Split it.",

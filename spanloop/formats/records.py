@@ -2,12 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from spanloop import limits
+from spanloop.errors import InputError
 from spanloop.reviews import Origin, Status
 from spanloop.spans import Span, Suggestion
 
@@ -22,7 +24,6 @@ class Verdict:
     spans: Spans
     author: str | None = None
     status: Status = "done"
-    # Only Spanloop's own files hold the rest.
     covered: Sequence[str] | Literal["all"] | None = "all"
     rejected: list[Span] = field(default_factory=list)
     origins: dict[Span, Origin] = field(default_factory=dict)
@@ -93,6 +94,31 @@ class Problem(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.place}: {self.cause}"
+
+
+class Note(NamedTuple):
+    """Something that a reader set aside outside any record. It is counted with a neighbouring record."""
+
+    text: str
+
+
+Item = Record | Problem | Note
+
+
+def attempt(place: str, build: Callable[..., Record], *arguments: Any) -> Record | Problem:
+    """`build(place, *arguments)`, or else what is wrong there, so that reading can go on."""
+    try:
+        return build(place, *arguments)
+    except InputError as error:
+        return Problem(place, str(error))
+
+
+def foreign_author(tool: str, user: object) -> str:
+    """An account name for another tool's user, which can't be mistaken for an account made here."""
+    name = f"{tool} {''.join(filter(str.isprintable, str(user))).strip()}"
+    if len(name) <= limits.NAME_CHARACTERS:
+        return name
+    return f"{name[: limits.NAME_CHARACTERS - 9]}…{derived_id(name, {})[:8]}"
 
 
 def derived_id(text: str, meta: Mapping[str, Any]) -> str:

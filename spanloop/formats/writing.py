@@ -23,4 +23,12 @@ class Writer(NamedTuple):
         return write
 
 
-WRITERS = {"jsonl": Writer("JSON Lines", ".jsonl", "jsonl")}
+WRITERS = {
+    "jsonl": Writer("JSON Lines", ".jsonl", "jsonl"),
+    "spacy": Writer("spaCy DocBin", ".spacy", "docbin"),
+    "conll": Writer("CoNLL", ".conll", "conll"),
+    "parquet": Writer("Parquet", ".parquet", "parquet"),
+    "csv": Writer("CSV", ".csv", "delimited"),
+    "label-studio": Writer("Label Studio", ".json", "label_studio"),
+    "doccano": Writer("doccano", ".jsonl", "doccano"),
+}
