@@ -8,7 +8,9 @@ const bar = /** @type {HTMLProgressElement} */ (form.querySelector("progress"));
 picker.addEventListener("change", () => {
   const most = Number(form.dataset.mostBytes);
   const size = [...(picker.files ?? [])].reduce((sum, file) => sum + file.size, 0);
-  picker.setCustomValidity(size < most ? "" : `Upload less than ${most / 2 ** 30} GB at a time, or use spanloop import.`);
+  picker.setCustomValidity(
+    size < most ? "" : `Upload less than ${most / 2 ** 30} GB at a time, or use spanloop import.`,
+  );
 });
 
 /** @param {string} message */

@@ -15,6 +15,7 @@ settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith("SPANLOOP_")]:
     del os.environ[name]  # a developer's own site must never be touched
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the command does
 
 _database_numbers = count()
 

@@ -15,7 +15,7 @@ from spanloop.store import workers
 
 from .run import log
 
-POLL_SECONDS = {"interactive": 0.02, "batch": 0.25}
+POLL_SECONDS = {"interactive": 0.04, "batch": 0.25}
 _SCHEDULE_SECONDS = 0.5
 _CHECK_IN_SECONDS = 3
 
@@ -46,8 +46,6 @@ def present(
                 leaving.wait(_CHECK_IN_SECONDS)
             leaving.wait(min(POLL_SECONDS[lane] for lane in lanes))
 
-    if "interactive" not in lanes:
-        os.nice(10)  # on a small machine, annotators' requests come before training
     thread = threading.Thread(target=keep_up, daemon=True)
     thread.start()
     try:

@@ -1,6 +1,7 @@
 """The rescoring job: give the queue's documents the live model's suggestions and a new order."""
 
 from spanloop import ranking, trained
+from spanloop.model.hardware import limit_threads
 from spanloop.model.inference import predict
 from spanloop.store import jobs, labels, models, predictions, projects
 from spanloop.wording import counted
@@ -13,6 +14,7 @@ _TURN_DOCUMENTS = 10_000  # projects take turns at rescoring, long enough to rep
 
 
 def perform(run: Run) -> None:
+    limit_threads(spare_cores=1)
     database = run.site.database
     with database.read() as connection:
         project = projects.by_id(connection, run.job.project_id)

@@ -17,6 +17,7 @@ from spanloop.errors import ModelError
 from spanloop.evaluation import Outcomes, judge, scores
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.encoders import choose_encoder
+from spanloop.model.hardware import limit_threads
 from spanloop.model.inference import predict
 from spanloop.model.training import train
 from spanloop.spans import Example
@@ -45,6 +46,7 @@ class Snapshot:
 
 def perform(run: Run) -> None:
     started = time.monotonic()
+    limit_threads(spare_cores=0 if run.job.attended else 1)
     run.report(None, "reading the reviews")
     snapshot = _take_snapshot(run)
     run.report(None, f"loading {snapshot.encoder}, which is downloaded the first time")

@@ -26,6 +26,11 @@ def reading(command: Command) -> Command:
         click.option("--format", type=click.Choice(list(FORMATS)), help="By default it is detected."),
         click.option("--encoding", default="utf-8", show_default=True, help="Unless a byte-order mark says."),
         click.option("--lines", is_flag=True, help="Make each line of a text file a document."),
+        click.option(
+            "--offsets",
+            type=click.Choice(["characters", "utf-16"]),
+            help="How span offsets count, where a file leaves doubt.",
+        ),
         click.option("--text-column", metavar="NAME", help="The column or key that holds the text."),
         click.option("--id-column", metavar="NAME", help="The column or key that holds the id."),
         click.option(

@@ -13,9 +13,9 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from spanloop.errors import ModelError
+from spanloop.manifest import MANIFEST
 
 FORMAT = 1
-MANIFEST = "spanloop.json"
 ENCODER = "encoder.json"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.safetensors"

@@ -23,9 +23,12 @@ def has_bfloat16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def limit_threads() -> None:
-    """Torch counts the machine's cores, and threads beyond a container's share only wait for each other."""
-    torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
+def limit_threads(spare_cores: int = 0) -> None:
+    """Torch counts the machine's cores, but threads that share one only wait for each other.
+
+    That is so beyond a container's share, and beside a server or a browser that needs a core too.
+    """
+    torch.set_num_threads(max(1, min(torch.get_num_threads(), usable_cores() - spare_cores)))
 
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:

@@ -17,6 +17,9 @@ from spanloop.spans import Example
 
 PASSES = 20
 FEWEST_STEPS = 80
+# With fewer steps a model finds nothing, so a slow or busy machine may take several times the budget.
+STEPS_WORTH_OVERTIME = 40
+MOST_OVERTIME = 4
 STEP_TOKENS = 256
 # A GPU takes no longer over a large step than over a small one, so there steps grow with the data.
 MOST_STEP_TOKENS = {"cpu": STEP_TOKENS, "cuda": 4_096}
@@ -54,7 +57,7 @@ def train(
 
     with _gradients(model):
         first_step = time.monotonic()
-        progress = 0.0 if first_step - started < seconds else 1.0
+        progress = 0.0
         for step, batch in enumerate(passages.batches(step_tokens), 1):
             if progress >= 1:
                 break
@@ -65,7 +68,9 @@ def train(
             # Whichever runs out first, steps or time, drives the schedule. Two steps' time is kept in
             # hand, so that a slow last one still ends within the budget.
             now = time.monotonic()
-            progress = max(progress, step / steps, (now - started + 2 * (now - first_step) / step) / seconds)
+            time_spent = (now - started + 2 * (now - first_step) / step) / seconds
+            by_time = max(min(time_spent, step / STEPS_WORTH_OVERTIME), time_spent / MOST_OVERTIME)
+            progress = max(progress, step / steps, by_time)
             if progress < 1:
                 on_progress(progress)
     on_progress(1.0)

@@ -36,8 +36,8 @@ def test_a_first_visit_opens_the_demo_and_invites_a_colleague(installation, new_
 
 
 def test_retrain_cancel_roll_back_and_try(installation, new_page):
-    installation.environment |= {"SPANLOOP_RETRAIN_AFTER_REVIEWS": "1000", "SPANLOOP_TRAIN_SECONDS": "8"}
-    installation.import_records("trips", travel_records(150))
+    installation.environment["SPANLOOP_RETRAIN_AFTER_REVIEWS"] = "1000"
+    installation.import_records("trips", travel_records(60))
     installation.import_records("trips", travel_records(30, seed=1), "--held-out")
     page = new_page()
     page.goto(installation.serve())

@@ -10,7 +10,6 @@ from tests.travel import travel_records, unlabelled, write_jsonl
 
 def test_import_train_evaluate_predict_and_export(installation):
     run, folder = installation.run, installation.folder
-    installation.environment["SPANLOOP_TRAIN_SECONDS"] = "15"
     training, test = travel_records(30), travel_records(40, seed=1)
     assert (
         "Imported 30 documents"

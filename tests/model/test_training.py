@@ -45,17 +45,18 @@ def test_progress_rises_step_by_step_to_one(tiny):
     assert progress == pytest.approx(np.linspace(0, 1, training.FEWEST_STEPS + 1)[1:])
 
 
-def test_when_time_runs_out_first_the_schedule_still_finishes(tiny, monkeypatch):
+@pytest.mark.parametrize(("seconds", "steps"), [(60, 58), (20, 40), (5, 18)])
+def test_when_time_runs_out_first_the_schedule_still_finishes(tiny, monkeypatch, seconds, steps):
     rates = []
     # Each step takes a second by this clock.
     monkeypatch.setattr(training, "time", SimpleNamespace(monotonic=lambda: len(rates)))
     with register_optimizer_step_pre_hook(
         lambda optimizer, *_: rates.append(optimizer.param_groups[0]["lr"])
     ):
-        progress = fit(tiny, trips(1_000), seconds=40)
-    assert 35 <= len(rates) <= 40
+        progress = fit(tiny, trips(1_000), seconds=seconds)
+    assert len(rates) == steps
     assert progress[-1] == 1
-    assert rates[-1] < max(rates) / 10
+    assert rates[-1] < max(rates) / 4
 
 
 def test_raising_from_progress_cancels_and_leaves_a_usable_model(tiny):

@@ -43,9 +43,7 @@ class Served(Installation):
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     """A project that was made, filled and trained through the API alone."""
-    served = Served(
-        tmp_path_factory.mktemp("api"), SPANLOOP_RETRAIN_AFTER_REVIEWS="100000", SPANLOOP_TRAIN_SECONDS="20"
-    )
+    served = Served(tmp_path_factory.mktemp("api"), SPANLOOP_RETRAIN_AFTER_REVIEWS="100000")
     served.serve()
     served.token = served.run("token", "admin").stdout.strip()
     served.call("/projects", {"name": "trips", "labels": ["PER", "Place"]})

@@ -17,7 +17,7 @@ from tests.travel import travel_records, unlabelled
 
 @pytest.fixture
 def site(site):
-    return replace(site, settings=site.settings.model_copy(update={"train_seconds": 0.3}))
+    return replace(site, settings=site.settings.model_copy(update={"train_seconds": 0.1}))
 
 
 @pytest.fixture
