@@ -3,8 +3,11 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
+import srsly
 from spacy.tokens import Doc, DocBin
 from spacy.tokens import Span as TokenSpan
 from spacy.vocab import Vocab
@@ -29,7 +32,7 @@ _OWN_KEY = "spanloop"
 
 
 def read(file: InputFile) -> Iterator[Item]:
-    with damage_reported(_KIND):
+    with damage_reported(_KIND), _codecs_looked_up_once():
         docs = DocBin().from_bytes(_within_limits(file)).get_docs(Vocab())
         for number, doc in enumerate(docs, 1):
             yield attempt(f"{file.name}, document {number}", _record, doc, file)
@@ -38,9 +41,23 @@ def read(file: InputFile) -> Iterator[Item]:
 def write(entries: Iterable[Entry], labels: Sequence[str], notes: Counter[str]) -> Iterator[bytes]:
     vocab = Vocab()
     docs = DocBin(attrs=["ENT_IOB", "ENT_TYPE"], store_user_data=True)
-    for entry in entries:
-        docs.add(_doc(entry, vocab, notes))
+    with _codecs_looked_up_once():
+        for entry in entries:
+            docs.add(_doc(entry, vocab, notes))
     yield docs.to_bytes()
+
+
+@contextmanager
+def _codecs_looked_up_once() -> Iterator[None]:
+    """srsly searches every installed plug-in at each msgpack call, and spaCy makes three for a document."""
+    registries = srsly.msgpack_encoders, srsly.msgpack_decoders
+    for registry in registries:
+        registry.get_all = cache(registry.get_all)
+    try:
+        yield
+    finally:
+        for registry in registries:
+            vars(registry).pop("get_all", None)
 
 
 def _within_limits(file: InputFile) -> bytes:

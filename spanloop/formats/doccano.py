@@ -42,7 +42,7 @@ def read(place: str, given: dict[str, Any], file: InputFile, key: str) -> Record
     units: Units | None = "utf-16" if given.pop(_UNITS_KEY, None) == "utf-16" else file.options.offsets
     for name in _BOOKKEEPING:
         given.pop(name, None)
-    if "text" not in given and isinstance(given.get("data"), str) and not file.options.text_column:
+    if "text" not in given and isinstance(given.get("data"), str) and file.options.text_column != "data":
         given["text"] = given.pop("data")
     record = document(place, given, file)
     record.notes += [RELATIONS] * len(relations) + ["Comments, which are not kept"] * len(comments)

@@ -20,6 +20,8 @@ def read(file: InputFile) -> Iterator[Item]:
 
 
 def whole(file: InputFile) -> Record:
+    if "\0" in file.opening:  # a picture would otherwise be blamed on its encoding
+        raise InputError(NOT_TEXT)
     kept = []
     characters = 0
     for number, line in enumerate(file.lines(), 1):

@@ -47,6 +47,8 @@ class Reader:
             raise InputError(
                 f"{options.encoding!r} is not an encoding. Try utf-8, windows-1252 or shift_jis."
             )
+        if options.id_column and options.id_column == options.text_column:
+            raise InputError(f"{options.id_column!r} can't be both the text and the id. Choose another id.")
         self.sources = [replace(source, bytes_read=0) for source in sources]
         self.detected: list[Detected] = []
 

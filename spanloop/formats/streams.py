@@ -32,20 +32,27 @@ def damage_reported(kind: str) -> Iterator[None]:
 class Expansion:
     """How far one file on disk has been unpacked, through all its layers."""
 
-    packed: int
+    size: int = 0
+    """On disk. A pipe has none."""
+    read: int = 0
     unpacked: int = 0
 
     def add(self, size: int) -> None:
-        self.check(size)
+        """It goes by what has been read so far, so a large file is refused as soon as a small one."""
         self.unpacked += size
+        _check_ratio(self.unpacked, self.read)
 
-    def check(self, size: int) -> None:
-        most = min(limits.UNPACKED_FREE_BYTES + limits.EXPANSION * self.packed, limits.UNPACKED_BYTES)
-        if self.unpacked + size > most:
-            raise InputError(
-                f"it unpacks to more than {most / 2**20:,.0f} MB, the most for a file of its size. "
-                "If that is right, import it unpacked or in parts."
-            )
+    def check(self, declared: int) -> None:
+        """For a file that says what it unpacks to."""
+        _check_ratio(self.unpacked + declared, max(self.size, self.read))
+
+
+def _check_ratio(unpacked: int, packed: int) -> None:
+    if unpacked > min(limits.UNPACKED_FREE_BYTES + limits.EXPANSION * packed, limits.UNPACKED_BYTES):
+        raise InputError(
+            f"it unpacks to more than {limits.EXPANSION} times its size, or more than "
+            f"{limits.UNPACKED_BYTES / 2**30:.0f} GB. If that is right, import it unpacked or in parts."
+        )
 
 
 def counted(

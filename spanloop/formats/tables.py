@@ -98,7 +98,9 @@ def read_rows(
             yield Note("Rows that repeat the header, left out")
         elif given:
             if text_column and not (text_column in given or "tokens" in given):
-                yield Problem(place, f"the cell under {text_column!r} is empty. Fill it, or remove the row.")
+                yield Problem(
+                    place, f"the cell under {text_column!r} holds no text. Fill it, or remove the row."
+                )
                 continue
             if text_column and isinstance(given.get(text_column), int | float):
                 given[text_column] = str(given[text_column])
@@ -125,7 +127,9 @@ def _chosen_columns(file: InputFile, names: list[str], header: Cells) -> tuple[s
     show_columns(file, names)
     options, detected = file.options, file.detected
     if detected.text_column is None and (options.text_column or "tokens" not in map(plain_key, names)):
-        raise NoTextColumnError(str(missing(options.text_column or "text", "text", "column", names)))
+        cause = missing(options.text_column or "text", "text", "column", names)
+        headless = " If it has no header, read it with --format text --lines." if len(names) == 1 else ""
+        raise NoTextColumnError(f"{cause}{headless}")
     if options.id_column and detected.id_column is None:
         raise missing(options.id_column, "id", "column", names)
     if not options.text_column and sum(plain_key(str(cell)) == "text" for cell in header) > 1:

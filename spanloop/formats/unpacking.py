@@ -93,11 +93,11 @@ def _attach_path(source: Source, path: Path, file: InputFile) -> None:
 
     def count(size: int) -> None:
         source.bytes_read += size
-        file.expansion.packed += 0 if regular else size
+        file.expansion.read += size
 
     with damage_reported("file"):
         stream = file.enter_context(path.open("rb"))
-        file.expansion.packed = path.stat().st_size if regular else 0
+        file.expansion.size = path.stat().st_size
     file.use(counted(stream, "file", count, seekable=regular))
 
 
@@ -110,7 +110,7 @@ def _attach_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, file: Inpu
 
 
 def _open(listed: _Listed, options: ReadOptions, stack: ExitStack) -> InputFile:
-    file = stack.enter_context(InputFile(listed.name, options, listed.expansion or Expansion(0)))
+    file = stack.enter_context(InputFile(listed.name, options, listed.expansion or Expansion()))
     listed.attach(file)
     for _ in range(limits.ARCHIVE_DEPTH + 1):
         kind = next((kind for kind, (start, _) in _COMPRESSIONS.items() if start.match(file.head)), None)

@@ -113,6 +113,8 @@ def test_prose_is_not_taken_for_a_format(read, prose):
         ('{"text": "a"}'.encode("utf-16-le"), "a.jsonl", "UTF-16"),
         ("Zoë".encode("cp1252"), "a.txt", "not utf-8"),
         (pickle.dumps([("a", {})]), "a.spacy", "pickle"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "a.png", "not text"),
+        ("Hello there\nAnd more\n", "a.csv", "--lines"),
         (b"%PDF-1.7", "a", "PDF"),
         (b"\xd0\xcf\x11\xe0\xa1", "a.xls", "Save it as .xlsx"),
         (zipped({"[Content_Types].xml": "<a/>"}), "a.docx", "only .xlsx"),
@@ -122,7 +124,7 @@ def test_prose_is_not_taken_for_a_format(read, prose):
         ("no\ttags\nat\tall\n", "a.conll", "no column holds tags"),
         (zipped({"a": zipped({"a": zipped({"a": zipped({"a": "b"})})})}), "a.zip", "3 times over"),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_a_file_that_cannot_be_read_is_named_with_the_cause(read, content, name, cause):
     (problem,) = read(content, name)
@@ -130,8 +132,10 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(read, content, name,
     assert cause in problem.cause
 
 
-@pytest.mark.parametrize("options", [{"format": "docx"}, {"encoding": "klingon"}])
-def test_an_unknown_option_value_is_refused(options):
+@pytest.mark.parametrize(
+    "options", [{"format": "docx"}, {"encoding": "klingon"}, {"id_column": "body", "text_column": "body"}]
+)
+def test_options_that_make_no_sense_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options.values()))):
         Reader([], ReadOptions(**options))
 
@@ -176,7 +180,10 @@ def test_formats_with_compression_of_their_own_keep_to_the_limit(read, monkeypat
 def test_the_real_limits_hold_under_a_cap_on_memory_and_time(tmp_path):
     megabyte = (b" " * 2**16 + b"\n") * 16
     files = {
-        "spaces.gz": (gzip.compress(b'{"text": "a"}\n') + gzip.compress(megabyte) * 400, "unpacks to more"),
+        "spaces.gz": (
+            gzip.compress(b'{"text": "a"}\n') + gzip.compress(megabyte) * 20_000,
+            "unpacks to more",
+        ),
         "spaces.zip": (zipped({"a.txt": megabyte * 100}), "unpacks to more"),
         "line.gz": (gzip.compress(b"x" * 2**20) * 4000, "a line is longer"),
         "value.gz": (gzip.compress(b'[{"text": "') + gzip.compress(b"x" * 2**20) * 4000, "one JSON value"),

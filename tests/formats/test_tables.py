@@ -72,7 +72,7 @@ def test_an_unclear_text_column_is_asked_for_with_the_columns_to_choose_from(rea
         ("3,Hello, you,web", "has 4 cells"),
         ('3,"Hello" you,web', "quotation mark"),
         ('3,"Hello,web\n4,More,web', "quotation mark"),
-        ("3,,web", "is empty"),
+        ("3,,web", "holds no text"),
     ],
 )
 def test_a_bad_row_gets_its_line_and_cause(read, row, cause):
