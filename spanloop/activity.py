@@ -7,9 +7,10 @@ from sqlalchemy import Connection
 
 from spanloop.schedule import why_not_trainable
 from spanloop.settings import Settings
-from spanloop.store import jobs, workers
+from spanloop.store import documents, jobs, workers
 from spanloop.store.jobs import Job, Kind
 from spanloop.store.projects import Project
+from spanloop.wording import counted
 
 TITLES: dict[Kind, str] = {"import": "Import", "train": "Training", "score": "Rescoring", "export": "Export"}
 _TRANSFER_FAILURE_SECONDS = (
@@ -39,9 +40,17 @@ def notices(connection: Connection, project: Project, settings: Settings) -> lis
                 found.append(Notice("error", f"{title} failed: {first_line}"))
     if problem := worker_problem(connection, settings, "batch"):
         found.append(Notice("warning", f"{problem} Annotating goes on; uploads and training wait."))
-    if not project.live_model and not unfinished and (reason := why_not_trainable(connection, project.id)):
-        found.append(Notice("info", reason))
+    if not project.live_model and not unfinished and (wait := _wait_for_model(connection, project, settings)):
+        found.append(Notice("info", wait))
     return found
+
+
+def _wait_for_model(connection: Connection, project: Project, settings: Settings) -> str | None:
+    if not documents.exist(connection, project.id):
+        return None
+    missing = settings.retrain_after_reviews - (project.data_version - project.attempted_version)
+    soon = f"A model trains after {counted(missing, 'more review')}." if missing > 0 else None
+    return why_not_trainable(connection, project.id) or soon
 
 
 def worker_problem(connection: Connection, settings: Settings, lane: str) -> str | None:

@@ -32,7 +32,7 @@ def free_port():
 
 
 @contextmanager
-def postgresql():
+def postgresql(durable=False):
     """Yields a URL that lacks only the database's name."""
     debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
     programs = Path(need("initdb", debian)).resolve().parent
@@ -47,7 +47,14 @@ def postgresql():
 
         port = free_port()
         run("initdb", "-U", "spanloop", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
-        run("pg_ctl", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F", "-l", f"{folder}/log", "start")
+        run(
+            "pg_ctl",
+            "-o",
+            f"-h 127.0.0.1 -p {port} -k {folder} -c fsync={durable}",
+            "-l",
+            f"{folder}/log",
+            "start",
+        )
         try:
             yield f"postgresql://spanloop@127.0.0.1:{port}/"
         finally:

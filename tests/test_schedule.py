@@ -29,6 +29,7 @@ def test_enough_new_reviews_start_one_training_however_many_workers_look(site):
     project = make_project(site, reviewed(texts[:9] + plain_texts(5, held_out=True)))
     schedule.advance(site.database, site.settings)
     assert waiting(site, project) == []
+    assert "A model trains after 1 more review." in notices(site, project)
     add_records(site, project, reviewed(texts[9:]))
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda _: schedule.advance(site.database, site.settings), range(6)))

@@ -17,6 +17,7 @@ from spanloop.wording import counted
 
 _BATCH_RECORDS = 2000
 _BATCH_CHARACTERS = 1_000_000
+_REFRESH_AFTER_BATCHES = frozenset(2 * 4**power for power in range(12))
 
 
 def import_records(
@@ -36,9 +37,11 @@ def import_records(
         staging = Staging(connection, project_id, [source.name for source in reader.sources], options)
     try:
         read = 0
-        for batch in _batches(reader):
+        for number, batch in enumerate(_batches(reader), 1):
             with database.write() as connection:
                 staging.add(connection, batch)
+                if number in _REFRESH_AFTER_BATCHES:
+                    imports.refresh_statistics(connection)
             read += len(batch)
             on_progress(reader.progress, f"{counted(read, 'record')} read")
         staging.stop_at_problems(1)

@@ -132,6 +132,12 @@ def count_labelled(connection: Connection, project_id: int, *, held_out: bool, m
     return connection.execute(select(func.count()).select_from(some.limit(most).subquery())).scalar_one()
 
 
+def exist(connection: Connection, project_id: int) -> bool:
+    return bool(
+        connection.scalar(select(exists().where(documents.c.project_id == project_id, visible(documents))))
+    )
+
+
 def any_piece(connection: Connection, project_id: int) -> bool:
     pieces = exists().where(documents.c.project_id == project_id, documents.c.piece.is_not(None))
     return bool(connection.scalar(select(pieces)))

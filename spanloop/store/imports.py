@@ -9,6 +9,7 @@ from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from spanloop.errors import ConflictError
 from spanloop.reviews import OPEN_STATES
+from spanloop.store.bulk import insert_many
 from spanloop.store.database import Database, in_chunks
 from spanloop.store.tables import (
     coverages,
@@ -37,27 +38,38 @@ def add_documents(
     """Insert documents, give each open one a random place in the queue, and return their ids by key."""
     if not rows:
         return {}
-    inserted = connection.execute(insert(documents).returning(documents.c.user_key, documents.c.id), rows)
-    ids = {row[0]: row[1] for row in inserted}
+    own = documents.c.project_id == rows[0]["project_id"]
+    last_id = (
+        connection.scalar(select(documents.c.id).where(own).order_by(documents.c.id.desc()).limit(1)) or 0
+    )
+    insert_many(connection, documents, rows)
+    inserted = select(documents.c.user_key, documents.c.id).where(own, documents.c.id > last_id)
+    ids = {row[0]: row[1] for row in connection.execute(inserted).all()}
     queued = [
         {
             "project_id": row["project_id"],
             "document_id": ids[row["user_key"]],
             "import_id": import_id,
             "kind": "held_out" if row["held_out"] else "review",
+            "slot": 0,
+            "generation": 0,
             "priority": order.random(),
         }
         for row in rows
         if row["state"] in OPEN_STATES
     ]
-    if queued:
-        connection.execute(insert(tasks), queued)
+    insert_many(connection, tasks, queued)
     return ids
 
 
 def add_reviews(connection: Connection, import_id: int, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        connection.execute(insert(reviews).values(import_id=import_id), rows)
+    insert_many(connection, reviews, [row | {"import_id": import_id} for row in rows])
+
+
+def refresh_statistics(connection: Connection) -> None:
+    """Until PostgreSQL learns that a project has grown, it reads all of it to find one id."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("ANALYZE (SKIP_LOCKED) documents, reviews, tasks, predictions")
 
 
 def note_own_held_out(connection: Connection, import_id: int) -> None:
