@@ -37,8 +37,8 @@ def add() -> ResponseReturnValue:
 @allow("admin")
 def rename() -> ResponseReturnValue:
     with writing() as connection:
-        project = projects.lock(connection, current_project().id)
-        labels.rename(connection, project.id, request.form.get("old", ""), request.form.get("name", ""))
+        old, new = request.form.get("old", ""), request.form.get("name", "")
+        labelling.rename_label(connection, current_project().id, old, new)
     return _done("Renamed the label, in every review and model.")
 
 

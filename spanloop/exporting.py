@@ -19,11 +19,9 @@ from spanloop.spans import Span
 from spanloop.store import documents, labels, predictions, projects, users
 from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
-from spanloop.text import fingerprint
 from spanloop.wording import counted, tallied
 
 _CHUNK_BYTES = 1 << 16
-_NO_AUTHOR = "imported"
 _INCOMPLETE = "Left out as unlabelled, flagged or disputed (--all includes them)"
 
 
@@ -88,11 +86,13 @@ class Export:
 
     def report(self) -> str:
         """Once the chunks have been read."""
-        return "\n".join([f"Exported {counted(self._written, 'record')}.", *tallied(self._notes)])
+        title = WRITERS[self._options.format].title
+        return "\n".join([f"Exported {counted(self._written, 'record')} as {title}.", *tallied(self._notes)])
 
     def _entries(self, on_progress: Callable[[float, str], None]) -> Iterator[Entry]:
         options, counts = self._options, self._counts
-        every = options.everything or options.join or options.per_annotator or options.annotator
+        by_person = options.per_annotator or options.annotator
+        every = options.everything or options.join or by_person
         scanned = (documents.every if every else documents.labelled)(self._connection, self._label_set)
         expected = counts.documents if every else counts.done + counts.disputed
         if not every:
@@ -103,25 +103,23 @@ class Export:
             read += len(pieces)
             on_progress(min(read / max(expected, 1), 1), counted(self._written, "record"))
             document = pieces[0] if len(pieces) == 1 else joining.whole(pieces)
-            if not self._passes(document, pieces[0]):
+            if not self._passes(document):
                 continue
             for annotator, final in self._readings(pieces):
                 if options.has_label and all(span.label != options.has_label for span in final.known.spans):
                     continue
                 if final.complete_for(self._wanted) or options.everything:
-                    yield self._entry(document, final, annotator, with_history=len(pieces) == 1)
+                    yield self._entry(
+                        document, final, annotator, with_history=len(pieces) == 1 and not by_person
+                    )
                     self._written += 1
                 elif every or final.state != "partial":
                     self._notes[_INCOMPLETE] += 1
 
-    def _passes(self, document: Document, first_piece: Document) -> bool:
+    def _passes(self, document: Document) -> bool:
         options = self._options
-        if options.split:
-            source_hash = (
-                int(first_piece.piece["fingerprint"], 16) if first_piece.piece else fingerprint(document.text)
-            )
-            if split_of(source_hash, document.held_out) != options.split:
-                return False
+        if options.split and split_of(document.fingerprint, document.held_out) != options.split:
+            return False
         if options.search and options.search.casefold() not in document.text.casefold():
             return False
         return all(
@@ -147,7 +145,7 @@ class Export:
                     final_labels([each for each in piece.reviews if each.author == author])
                     for piece in pieces
                 ]
-                yield self._names.get(author, _NO_AUTHOR), combined(own)
+                yield self._names.get(author), combined(own)
 
     def _entry(
         self, document: Document, final: FinalLabels, annotator: str | None, *, with_history: bool
@@ -165,8 +163,10 @@ class Export:
             }
             if self._options.format != "jsonl":
                 self._notes["Partly known documents, which this format can only hold as unlabelled"] += 1
-        if self._options.format == "jsonl" and self._options.everything and with_history and not annotator:
+        if self._options.format == "jsonl" and self._options.everything and with_history:
             own_keys[native.KEY] = self._history(document)
+        if self._wanted != self._label_set.all:  # or importing it again would wipe out the other labels
+            own_keys.setdefault(native.KEY, {})["covered"] = self._labels
         return Entry(document.key, document.text, document.meta, spans, document.fields, annotator, own_keys)
 
     def _spans(self, spans: Iterable[Span], final: FinalLabels) -> Spans:

@@ -29,7 +29,7 @@ _HELD_OUT_NOTICE = (
     "people tend to accept what they are shown, which would flatter the score."
 )
 _RULING_NOTICE = "Others have reviewed this document. What you save here becomes its final labels."
-_RULED_NOTICE = "A reviewer has settled this document. Your changes are stored, but their ruling stays final."
+_RULED_NOTICE = "A reviewer has settled this document, so your changes won't count. To reopen it, flag it."
 
 
 class ShownSpan(BaseModel):
@@ -163,7 +163,7 @@ def _view(
             spans = {span: final.details[span] for span in final.known.spans}
             alternatives = [Suggestion(*span, None, "review") for span in final.known.disputed]
         else:
-            spans = dict(next(review for review in reversed(document.reviews) if review in visible).spans)
+            spans = dict(next((each for each in visible if each.status == "flagged"), visible[0]).spans)
 
     notice = _RULING_NOTICE if ruling else _HELD_OUT_NOTICE if document.held_out else None
     if own and not ruling and any(review.ruling and review.author != user.id for review in document.reviews):

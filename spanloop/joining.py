@@ -24,8 +24,7 @@ def whole(pieces: Sequence[Document]) -> Document:
     """The source, without reviews, since those belong to the pieces."""
     places = [(piece.piece, piece.text) for piece in pieces if piece.piece]
     text = "".join(place["before"] + text + place["after"] for place, text in places)
-    held_out = any(piece.held_out for piece in pieces)
-    return replace(pieces[0], key=places[0][0]["of"], text=text, piece=None, held_out=held_out, reviews=())
+    return replace(pieces[0], key=places[0][0]["of"], text=text, piece=None, reviews=())
 
 
 def joined_labels(pieces: Sequence[Document], finals: Sequence[FinalLabels]) -> FinalLabels:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection
 
-from spanloop.errors import InputError
-from spanloop.store import documents, labels, projects, reviews
+from spanloop.errors import ConflictError, InputError
+from spanloop.store import documents, jobs, labels, projects, reviews
 from spanloop.store.projects import Project
 
 
@@ -25,7 +25,7 @@ def has_reviews(connection: Connection, project_id: int) -> bool:
 
 def add_label(connection: Connection, project_id: int, name: str, absent: bool | None) -> str:
     """Return what was done, in words. Whether earlier reviews lack the label is never assumed."""
-    projects.lock(connection, project_id)
+    _lock_labels(connection, project_id)
     earlier = labels.load(connection, project_id)
     name = labels.add(connection, project_id, name)
     if absent:
@@ -39,3 +39,16 @@ def add_label(connection: Connection, project_id: int, name: str, absent: bool |
             "or may occur in them (--unknown)."
         )
     return f"Added the label {name}."
+
+
+def rename_label(connection: Connection, project_id: int, old: str, new: str) -> None:
+    _lock_labels(connection, project_id)
+    labels.rename(connection, project_id, old, new)
+
+
+def _lock_labels(connection: Connection, project_id: int) -> None:
+    projects.lock(connection, project_id)
+    if any(
+        job.kind == "import" and job.state == "running" for job in jobs.unfinished(connection, project_id)
+    ):
+        raise ConflictError("An import is running, and it reads the labels. Change them once it has ended.")

@@ -1,7 +1,8 @@
 """Reviews, and the one function that turns a document's reviews into its final labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, Literal, NamedTuple
 
 from spanloop.spans import Known, Span
@@ -52,7 +53,24 @@ class FinalLabels:
 
 def latest_verdicts(reviews: Sequence[Review]) -> dict[int | None, Review]:
     """Each author's last word, from reviews given oldest first. A skip is no verdict."""
-    return {review.author: review for review in reviews if review.status != "skipped"}
+    finished: dict[int | None, Review] = {}
+    latest = {}
+    for review in reviews:
+        if review.status == "done":
+            earlier = finished.get(review.author)
+            latest[review.author] = finished[review.author] = _revised(earlier, review) if earlier else review
+        elif review.status == "flagged":
+            latest[review.author] = review
+    return latest
+
+
+def _revised(earlier: Review, later: Review) -> Review:
+    """A later review replaces an earlier one only as far as it looked."""
+    kept = {span: detail for span, detail in earlier.spans.items() if not _denies(later, span)}
+    spans = {**kept, **later.spans}
+    rejected = {*later.rejected, *(span for span in earlier.rejected if not _denies(later, span))}
+    covered = earlier.covered if later.covered is None else later.covered | (earlier.covered or frozenset())
+    return replace(later, spans=spans, covered=covered, rejected=tuple(sorted(rejected - spans.keys())))
 
 
 def final_labels(reviews: Sequence[Review]) -> FinalLabels:
@@ -64,7 +82,22 @@ def final_labels(reviews: Sequence[Review]) -> FinalLabels:
         return FinalLabels("unlabelled")
     if any(review.status == "flagged" for review in latest.values()):
         return FinalLabels("flagged")
-    return _agreement([latest[reviews[rulings[-1]].author]] if rulings else list(latest.values()))
+    if not rulings:
+        return _agreement(list(latest.values()))
+    return _agreement(_overruled([review for review in reviews if review.status == "done"]))
+
+
+def _overruled(finished: Sequence[Review]) -> list[Review]:
+    """Everyone's verdict with the rulings laid over it. A ruling, too, reaches only as far as it looked."""
+    ordinary: list[Review] = []
+    rulings: list[Review] = []
+    for review in finished:
+        # Its author may revise a ruling. Files with no author are not one person, so they may not.
+        revises = rulings and review.author is not None and review.author == rulings[-1].author
+        (rulings if review.ruling or revises else ordinary).append(review)
+    return [
+        reduce(_revised, rulings, verdict) for verdict in latest_verdicts(ordinary).values() or rulings[:1]
+    ]
 
 
 def _agreement(verdicts: Sequence[Review]) -> FinalLabels:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from spanloop.errors import ConflictError
 from spanloop.settings import Settings
-from spanloop.store import documents, jobs, models, predictions, projects
+from spanloop.store import documents, imports, jobs, models, predictions, projects
 from spanloop.store.database import Database
 from spanloop.store.projects import Project
 
@@ -42,6 +42,13 @@ def note_attempt(connection: Connection, project: Project) -> None:
     projects.change(connection, project.id, attempted_version=project.data_version, attempted_at=time.time())
 
 
+def start_afresh(connection: Connection, project_id: int) -> None:
+    """Training data was withdrawn, so a training from the bare encoder is due at once."""
+    project = projects.lock(connection, project_id)
+    versions = {"data_epoch": project.data_epoch + 1, "data_version": project.data_version + 1}
+    projects.change(connection, project_id, attempted_at=0, **versions)
+
+
 def advance(database: Database, settings: Settings) -> None:
     with database.read() as connection:
         silent = jobs.silent(connection)
@@ -49,15 +56,24 @@ def advance(database: Database, settings: Settings) -> None:
             project.id for project in projects.listing(connection) if _is_due(connection, project, settings)
         ]
     if silent:
-        with database.write() as connection:
-            for job in jobs.silent(connection):
-                jobs.give_back(connection, job)
+        _take_back_silent_jobs(database)
     for project_id in due:
         with database.write() as connection:
             # Several workers may have seen it due. The first to get the lock restarts count and timer.
             project = projects.lock(connection, project_id)
             if _is_due(connection, project, settings):
                 _start_work(connection, project)
+
+
+def _take_back_silent_jobs(database: Database) -> None:
+    abandoned = []
+    with database.write() as connection:
+        for job in jobs.silent(connection):
+            jobs.give_back(connection, job)
+            if job.kind == "import":
+                abandoned += imports.unfinished(connection, job.project_id)
+    for import_id in abandoned:
+        imports.discard(database, import_id)
 
 
 def _is_due(connection: Connection, project: Project, settings: Settings) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from pydantic import BaseModel, Field
+from sqlalchemy import Connection
 
 from spanloop import limits
 from spanloop.errors import ConflictError, ForbiddenError, InputError
@@ -45,12 +46,9 @@ def submit(database: Database, project_id: int, user: User, submission: Submissi
         project = projects.lock(connection, project_id)
         label_set = labels.load(connection, project_id)
         document = documents.by_id(connection, label_set, submission.document)
-        repeated = submission.key and document.reviews
-        if repeated and (
-            revision := reviews.revision_with_key(connection, document.id, user.id, str(submission.key))
-        ):
-            return revision
         review = _review(submission, user, document, label_set)
+        if revision := _repeated_revision(connection, document, review, submission.key):
+            return revision
         _refuse_if_stale(review, document, submission.base_revision)
         reviews.append(
             connection,
@@ -69,6 +67,23 @@ def submit(database: Database, project_id: int, user: User, submission: Submissi
     return len(after.reviews)
 
 
+def _repeated_revision(
+    connection: Connection, document: Document, review: Review, key: str | None
+) -> int | None:
+    revision = (
+        reviews.revision_with_key(connection, document.id, review.author, key)
+        if key and document.reviews
+        else None
+    )
+    if revision:
+        stored = document.reviews[revision - 1]
+        if (stored.status, stored.spans.keys()) != (review.status, review.spans.keys()):
+            raise ConflictError(
+                f"The key {key!r} was used for another review of this document. Send a new key."
+            )
+    return revision
+
+
 def _review(submission: Submission, user: User, document: Document, label_set: LabelSet) -> Review:
     if submission.ruling and not user.at_least("reviewer"):
         raise ForbiddenError("Only a reviewer or an admin can make a ruling.")
@@ -82,13 +97,12 @@ def _review(submission: Submission, user: User, document: Document, label_set: L
         return fit_to_text(Span(given.start, given.end, given.label), document.text)
 
     # The screen does not know a span's imported keys, so a span that stays in place keeps them.
-    attributes = {
-        span[:2]: detail.attributes for earlier in document.reviews for span, detail in earlier.spans.items()
-    }
+    earlier = {span: detail.attributes for each in document.reviews for span, detail in each.spans.items()}
+    by_place = {span[:2]: attributes for span, attributes in earlier.items()}
     spans = {}
     for given in submission.spans or ():
         span = checked(given)
-        spans[span] = Detail(given.origin, attributes.get(span[:2]))
+        spans[span] = Detail(given.origin, earlier.get(span, by_place.get(span[:2])))
     covered = frozenset(label_set.ids if submission.coverage is None else submission.coverage)
     label_set.check(covered)
     return Review(

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 from itertools import count
 
 import pytest
@@ -6,13 +7,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from spanloop import limits
-from spanloop.errors import InputError
+from spanloop import limits, schedule
+from spanloop.errors import ConflictError, InputError
 from spanloop.handout import next_document
 from spanloop.importing import run
 from spanloop.importing.options import ImportOptions
 from spanloop.importing.run import import_records
-from spanloop.store import documents, imports, labels, tables
+from spanloop.labelling import rename_label
+from spanloop.store import documents, imports, jobs, labels, tables
 from tests.projects import (
     add_records,
     exported,
@@ -154,6 +156,7 @@ def test_a_teams_held_out_text_is_withdrawn_from_training_whichever_came_first(s
     add_records(site, project, [{"id": "late", "text": TEXT.upper(), "spans": [ADA]}])
     assert [document.held_out for document in stored_documents(site, project)] == [True, False, True, True]
     assert reloaded(site, project).data_epoch == 1
+    assert reloaded(site, project).attempted_at == 0  # a new training is due
     with site.database.read() as connection:
         assert set(connection.scalars(select(tables.phrases.c.accepted))) == {0}
 
@@ -162,3 +165,83 @@ def test_too_many_labels_are_refused(site, monkeypatch):
     monkeypatch.setattr(limits, "LABELS", 2)
     with pytest.raises(InputError, match=r"in\.jsonl:1: The label 'THIRD' is one too many"):
         make_project(site, [{"text": TEXT, "spans": [span(0, 3, "THIRD")]}])
+
+
+@pytest.mark.parametrize("everything", [False, True])
+def test_an_export_of_some_labels_says_nothing_about_the_others(site, everything):
+    project = make_project(site, [{"id": "a", "text": TEXT, "spans": [ADA, OSLO]}])
+    (record,) = exported(site, project, ["PER"], everything=everything)
+    assert add_records(site, project, [record]).reviews == 0
+    add_records(site, project, [record | {"spans": []}])
+    final = stored_documents(site, project)[0].final
+    assert (final.known.spans, final.known.covered) == ((tuple(OSLO.values()),), {"PER", "LOC"})
+
+
+def test_an_old_file_does_not_undo_a_ruling_from_a_file(site):
+    old = [{"id": "a", "text": TEXT, "spans": [ADA]}]
+    project = make_project(site, old)
+    add_records(site, project, [exported(site, project, everything=True)[0] | {"spans": [ADA, OSLO]}])
+    assert any("stays final" in line for line in add_records(site, project, old).lines())
+    assert exported(site, project)[0]["spans"] == [ADA, OSLO]
+
+
+def test_a_corrected_file_ends_its_own_dispute(site):
+    project = make_project(site, [{"id": "a", "text": TEXT}])
+    review(site, project, make_user(site), stored_documents(site, project)[0].id, [ADA, OSLO])
+    for spans in ([ADA], [ADA, OSLO]):
+        add_records(site, project, [{"id": "a", "text": TEXT, "spans": spans}])
+    assert exported(site, project)[0]["spans"] == [ADA, OSLO]
+
+
+def test_a_file_vouches_for_a_later_label_only_if_it_has_that_label(site):
+    records = [{"id": "a", "text": TEXT, "spans": [ADA]}, {"id": "b", "text": OTHER, "spans": [ADA]}]
+    project = make_project(site, records, labels=())
+    add_records(site, project, ["Only a new label."], labels=["LOC"])
+    assert add_records(site, project, records).reviews == 0
+    records[1]["spans"] = [ADA, OSLO]
+    add_records(site, project, records)
+    assert [record["spans"] for record in exported(site, project)] == [[ADA], [ADA, OSLO]]
+
+
+ROWS = st.tuples(st.integers(0, 1), st.sampled_from(["a", "b", None]), st.sets(st.integers(0, 1)))
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.lists(ROWS, min_size=1, max_size=4), min_size=1, max_size=3))
+def test_phrase_counts_always_equal_the_final_labels(site, small_batches, files):
+    project = make_project(site)
+    for rows in files:
+        records = [
+            {"id": key, "text": (TEXT, OTHER)[key], "spans": [(ADA, OSLO)[each] for each in chosen]}
+            | ({"annotator": author} if author else {})
+            for key, author, chosen in rows
+        ]
+        add_records(site, project, records)
+    expected = Counter(
+        each.text[start:end]
+        for each in stored_documents(site, project)
+        for start, end, _ in each.final.known.spans
+    )
+    with site.database.read() as connection:
+        counts = select(tables.phrases.c.phrase, tables.phrases.c.accepted).where(
+            tables.phrases.c.project_id == project.id
+        )
+        assert Counter(dict(connection.execute(counts).all())) == expected
+
+
+def test_labels_wait_for_a_running_import_and_a_killed_one_is_cleared(site, monkeypatch):
+    project = make_project(site, [TEXT])
+    before = row_counts(site)
+    with site.database.write() as connection:
+        jobs.start_attended(connection, project.id, "import", {})
+    with monkeypatch.context() as killed:
+        killed.setattr(imports, "discard", lambda *arguments: None)
+        with pytest.raises(InputError):
+            add_records(
+                site, project, [{"text": OTHER, "spans": [span(0, 3, "NEW")], "annotator": "a"}, b"{"]
+            )
+    with pytest.raises(ConflictError, match="An import is running"), site.database.write() as connection:
+        rename_label(connection, project.id, "PER", "Person")
+    monkeypatch.setattr(jobs, "SILENT_SECONDS", -1)
+    schedule.advance(site.database, site.settings)
+    assert row_counts(site) == before | {"jobs": 1}

@@ -45,6 +45,11 @@ def test_a_ruling_stands_until_its_author_changes_it():
     assert final_labels([*reviews, by(3, OSLO)]).known.spans == (OSLO,)
 
 
+def test_a_ruling_on_one_label_leaves_the_others_as_they_were():
+    final = final_labels([by(1, ADA, OSLO), by(2), by(3, ADA, covered=frozenset(["PER"]), ruling=True)])
+    assert (final.known.spans, final.known.disputed) == ((ADA,), (OSLO,))
+
+
 def test_a_ruling_answers_an_earlier_flag_but_not_a_later_one():
     flag, ruling = by(1, status="flagged"), by(2, ADA, ruling=True)
     assert final_labels([flag, ruling]).state == "done"

@@ -4,7 +4,16 @@ from hypothesis import strategies as st
 
 from spanloop.errors import InputError
 from spanloop.spans import Span
-from tests.projects import add_records, exported, make_project, make_user, review, span, stored_documents
+from tests.projects import (
+    add_records,
+    exported,
+    make_project,
+    make_user,
+    plain_texts,
+    review,
+    span,
+    stored_documents,
+)
 from tests.strategies import texts_with_spans
 
 TEXT = "  Dr. Ada met 😀 Bob. They left\nOslo!\r\n\r\n你好。Yahoo! Japan stayed.\n"
@@ -80,3 +89,41 @@ def test_a_later_span_across_an_existing_cut_is_refused(site):
     project = make_project(site, [{"id": "a", "text": TEXT}], split="sentences")
     with pytest.raises(InputError, match="crosses a place where 'a' is already cut"):
         add_records(site, project, [{"id": "a", "text": TEXT, "spans": [located("Bob. They", "PER")]}])
+
+
+def test_a_stray_quote_does_not_swallow_the_sentences_after_it(site):
+    text = 'He has a 5" nail. ' + "Ada went to Oslo. (Bob stayed.) " * 50 + 'And a 6" one.'
+    expected = ['He has a 5" nail.', *["Ada went to Oslo.", "(Bob stayed.)"] * 50, 'And a 6" one.']
+    assert pieces(site, make_project(site, [text], split="sentences")) == expected
+
+
+def test_cuts_respect_every_annotators_spans(site):
+    marked = (("a", []), ("b", [located("Bob. They", "PER")]))
+    records = [
+        {"id": 1, "text": TEXT, "spans": spans, "meta": {}, "annotator": name} for name, spans in marked
+    ]
+    assert (
+        exported(site, make_project(site, records, split="sentences"), join=True, per_annotator=True)
+        == records
+    )
+
+
+def test_a_split_id_with_another_text_changes_nothing(site):
+    project = make_project(site, [{"id": "a", "text": TEXT}], split="sentences")
+    report = add_records(site, project, [{"id": "a", "text": TEXT.lower(), "spans": []}], skip_bad=True)
+    assert (report.reviews, [problem.cause[:26] for problem in report.problems]) == (
+        0,
+        ["the id 'a' already belongs"],
+    )
+
+
+def test_a_held_out_text_is_recognised_whole_even_when_it_is_split(site):
+    first, second = plain_texts(2, pattern="It is day {} now. Thank you.")
+    project = make_project(site, [{"id": "test", "text": first}], held_out=True)
+    add_records(
+        site, project, [{"id": "twin", "text": first}, {"id": "train", "text": second}], split="sentences"
+    )
+    assert [each.key for each in stored_documents(site, project) if not each.held_out] == [
+        "train#1",
+        "train#2",
+    ]

@@ -40,7 +40,7 @@ def perform(run: Run) -> None:
         labels |= {span.label: None for verdict in item.reviews for span in verdict.spans}
         labels |= {span.label: None for span in item.suggestions or ()}
         if len(samples) < _SHOWN:
-            pieces = cut(item, find_cuts(item, options.split)) if options.split else [item]
+            pieces = cut(item, find_cuts([item], options.split)) if options.split else [item]
             samples += map(_sample, pieces[: _SHOWN - len(samples)])
     result = {
         "detected": [asdict(each) for each in reader.detected[:_SHOWN]],

@@ -114,8 +114,6 @@ class LabelChange(BaseModel, strict=True, extra="forbid"):
 def rename_label(body: LabelChange) -> Labels:
     """Rename a label, in every review and model."""
     with writing() as connection:
-        labels.rename(
-            connection, projects.lock(connection, current_project().id).id, body.name, body.new_name
-        )
+        labelling.rename_label(connection, current_project().id, body.name, body.new_name)
     result: Labels = list_labels()
     return result

@@ -13,7 +13,7 @@ from spanloop.formats.native import agreed_spans
 from spanloop.formats.reading import Reader, ReadOptions
 from spanloop.site import open_site
 from spanloop.spans import Example, Known
-from spanloop.store import documents, labels, projects
+from spanloop.store import documents, labels, models, projects
 from spanloop.wording import counted
 
 
@@ -67,7 +67,12 @@ def _held_out(project_name: str) -> list[Example]:
     if is_model_folder(project_name):
         raise InputError("A model folder has no held-out documents. Give a FILE to measure on.")
     with open_site().database.read() as connection:
-        label_set = labels.load(connection, projects.by_name(connection, project_name).id)
+        project = projects.by_name(connection, project_name)
+        if models.require_live(connection, project).data_epoch != project.data_epoch:
+            raise InputError(
+                "The live model was trained on documents that are now held-out. Train again first."
+            )
+        label_set = labels.load(connection, project.id)
         examples = [document.example for document in documents.labelled(connection, label_set, held_out=True)]
     if not examples:
         raise InputError(

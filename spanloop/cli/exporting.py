@@ -1,9 +1,11 @@
+from pathlib import PurePath
 from typing import Any, get_args
 
 import click
 
 from spanloop.cli import options
 from spanloop.cli.terminal import progress
+from spanloop.errors import InputError
 from spanloop.exporting import Export, ExportOptions
 from spanloop.formats.writing import WRITERS
 from spanloop.holdout import Split
@@ -16,7 +18,7 @@ from spanloop.store import projects
 @click.option(
     "--format", type=click.Choice(list(WRITERS)), help="By default it follows the suffix of -o, or is jsonl."
 )
-@click.option("--labels", metavar="A,B", callback=options.names, help="Only these labels.")
+@click.option("--labels", metavar="A,B", multiple=True, help="Only these labels.")
 @click.option("--all", "everything", is_flag=True, help="Also unlabelled and partly known documents.")
 @click.option("--split", type=click.Choice(get_args(Split)), help="One part of a stable 80/10/10 split.")
 @click.option("--join", is_flag=True, help="Put split documents back together.")
@@ -28,14 +30,17 @@ from spanloop.store import projects
 @options.output
 def command(project_name: str, format: str | None, output: str, **chosen: Any) -> None:
     """Write the documents of PROJECT whose labels are complete. Suggestions never go out as spans."""
-    by_suffix = (
-        name
-        for name, writer in WRITERS.items()
-        if output.endswith(writer.suffix) and "json" not in writer.suffix
-    )
-    wanted = ExportOptions(format=format or next(by_suffix, "jsonl"), **chosen)
+    wanted = ExportOptions(format=format or _format_of(output), **chosen)
     with open_site().database.read() as connection:
         export = Export(connection, projects.by_name(connection, project_name).id, wanted)
         with options.writing(output) as file, progress("Exporting") as show:
             file.writelines(export.chunks(show))
     click.echo(export.report(), err=True)
+
+
+def _format_of(output: str) -> str:
+    suffix = PurePath(output).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".tsv", ".gz", ".bz2", ".xz", ".zip"):
+        raise InputError(f"Spanloop does not write {suffix} files. The formats are: {', '.join(WRITERS)}.")
+    own = (name for name, writer in WRITERS.items() if writer.suffix == suffix and "json" not in suffix)
+    return next(own, "jsonl")

@@ -26,6 +26,8 @@ class _Review(BaseModel):
 
 class _Own(BaseModel):
     held_out: bool = False
+    covered: list[str] | None = None
+    """In an export of some labels only: it says nothing about the others."""
     reviews: list[_Review] | None = None
     suggestions: list[tuple[int, int, str, Annotated[float, Field(ge=0, le=1)] | None]] | None = None
     piece: Piece | None = None
@@ -69,6 +71,9 @@ def restore(record: Record, given: Any) -> None:
     record.held_out, record.piece, record.setup = own.held_out, own.piece, own.project
     if own.suggestions is not None:
         record.suggestions = [Suggestion(*fitted(*span[:3]), span[3], "import") for span in own.suggestions]
+    if own.covered is not None:
+        for stated in record.reviews:
+            stated.covered = [clean_name(name, "label") for name in own.covered]
     if own.reviews is None:
         return
     history = [

@@ -41,7 +41,7 @@ class Piece(BaseModel, strict=True):
     before: str
     after: str
     """The whitespace around it, so that joining gives back the very text."""
-    fingerprint: str = Field(pattern=r"^[0-9a-f]{1,16}$")
+    fingerprint: str = Field(pattern=r"^[0-7]?[0-9a-f]{1,15}$")
     """The whole text's, in hexadecimal. It settles the held-out set and the split for all its pieces."""
 
 

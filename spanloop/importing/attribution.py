@@ -20,9 +20,9 @@ def as_suggestions(record: Record) -> None:
 class Authors:
     """An annotator who has no account gets one, with no password and no link."""
 
-    def __init__(self, options: ImportOptions) -> None:
+    def __init__(self, import_id: int, options: ImportOptions) -> None:
         self.ids: dict[str, int] = {}
-        self.created: list[int] = []
+        self._import_id = import_id
         self._given = options.annotator
         self._named_in_files: set[str] = set()
 
@@ -34,8 +34,7 @@ class Authors:
             if verdict.author is not None and verdict.author not in self.ids:
                 user = users.find(connection, verdict.author)
                 if user is None:
-                    user = users.create(connection, verdict.author, "annotator")
-                    self.created.append(user.id)
+                    user = users.create(connection, verdict.author, "annotator", self._import_id)
                 self.ids[verdict.author] = user.id
 
     def _refuse_several(self, author: str | None) -> None:

@@ -9,6 +9,7 @@ from spanloop.errors import UnavailableError
 from spanloop.formats.reading import Reader
 from spanloop.formats.records import Problem, Record
 from spanloop.importing.options import ImportOptions
+from spanloop.importing.pieces import split_batch
 from spanloop.importing.report import ImportReport
 from spanloop.importing.staging import Staging
 from spanloop.store import imports
@@ -32,12 +33,19 @@ def import_records(
     with database.read() as connection:
         abandoned = imports.unfinished(connection, project_id)
     for import_id in abandoned:
-        imports.discard(database, import_id, [])
+        imports.discard(database, import_id)
     with database.write() as connection:
         staging = Staging(connection, project_id, [source.name for source in reader.sources], options)
     try:
+        # One record may give many pieces, so they are batched again. Each lookup of earlier cuts comes
+        # after all that went before it has been written.
+        batches = (
+            part
+            for batch in _batches(reader)
+            for part in _batches(split_batch(database, project_id, batch, options.split))
+        )
         read = 0
-        for number, batch in enumerate(_batches(reader), 1):
+        for number, batch in enumerate(batches, 1):
             with database.write() as connection:
                 staging.add(connection, batch)
                 if number in _REFRESH_AFTER_BATCHES:
@@ -51,7 +59,7 @@ def import_records(
             on_commit(connection, staging.report)
     except BaseException:
         with suppress(UnavailableError):  # the rows stay hidden, and the next import clears them
-            imports.discard(database, staging.id, staging.authors.created)
+            imports.discard(database, staging.id)
         raise
     return staging.report
 

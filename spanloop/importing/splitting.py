@@ -9,6 +9,7 @@ from typing import Literal
 
 from sentencex import get_sentence_boundaries
 
+from spanloop import limits
 from spanloop.errors import InputError
 from spanloop.formats.records import Piece, Record
 from spanloop.spans import Span, Suggestion
@@ -22,6 +23,7 @@ LONG_TEXT_CHARACTERS = 1000
 _BREAK = r"(?:\r\n|\n|\r(?!\n))"
 _BLANK_LINE = re.compile(rf"{_BREAK}[^\S\r\n]*{_BREAK}")
 _LINE_END = re.compile(_BREAK)
+_ENCLOSING = re.compile(r"""["'`“”„‘’‚«»‹›()\[\]{}<>「」『』（）《》〈〉【】]""")
 _INK = re.compile(r"\S")
 
 
@@ -29,17 +31,15 @@ def piece_id(source_id: str | int, number: int) -> str:
     return f"{source_id}#{number}"
 
 
-def find_cuts(record: Record, unit: Unit) -> list[int]:
-    """Where the second and later pieces start. None of these lies inside a span."""
-    text = record.text
+def find_cuts(records: Sequence[Record], unit: Unit) -> list[int]:
+    """Where the second and later pieces of the records' one text start. None lies inside anyone's span."""
+    text = records[0].text
     if unit == "sentences":
-        candidates = [sentence["start_index"] for sentence in get_sentence_boundaries("en", text)]
+        candidates = list(_sentence_starts(text))
     else:  # without blank lines, each line is a paragraph
-        candidates = [
-            match.end()
-            for match in (_BLANK_LINE if _BLANK_LINE.search(text.strip()) else _LINE_END).finditer(text)
-        ]
-    spans = sorted(_all_spans(record), key=lambda span: -span.start)
+        pattern = _BLANK_LINE if _BLANK_LINE.search(text.strip()) else _LINE_END
+        candidates = [match.end() for match in pattern.finditer(text)]
+    spans = sorted((span for record in records for span in _all_spans(record)), key=lambda span: -span.start)
     starts: list[int] = []
     reach = 0
     for candidate in [0, *candidates]:
@@ -54,9 +54,30 @@ def find_cuts(record: Record, unit: Unit) -> list[int]:
     return starts[1:]
 
 
+def _sentence_starts(text: str) -> Iterator[int]:
+    """The splitter never cuts between quotes or brackets, so a stray one would swallow pages."""
+    for sentence in get_sentence_boundaries("en", text):
+        offset, long_text = sentence["start_index"], sentence["text"]
+        yield offset
+        if len(long_text) > LONG_TEXT_CHARACTERS:
+            masked = _ENCLOSING.sub(" ", long_text)
+            for inner in get_sentence_boundaries("en", masked)[1:]:
+                ink = _INK.search(masked, inner["start_index"])
+                start = ink.start() if ink else 0
+                while start and _ENCLOSING.match(
+                    long_text, start - 1
+                ):  # an opening quote goes with its sentence
+                    start -= 1
+                yield offset + start
+
+
 def cut(record: Record, cuts: Sequence[int]) -> list[Record]:
     if not cuts:
         return [record]
+    if len(piece_id(record.id, len(cuts) + 1)) > limits.ID_CHARACTERS:
+        raise InputError(
+            f"the id leaves no room to number its pieces within {limits.ID_CHARACTERS} characters."
+        )
     lead = len(record.text) - len(record.text.lstrip())
     starts = [lead, *cuts]
     source_hash = f"{fingerprint(record.text):x}"
@@ -90,7 +111,7 @@ def cut(record: Record, cuts: Sequence[int]) -> list[Record]:
         if moved.end > len(pieces[index].text):
             raise InputError(
                 f"span {span.start}–{span.end} crosses a place where {record.id!r} is already cut. "
-                "Import it into a new project, or without splitting."
+                "Shorten the span, or use a project in which the document is not split."
             )
         return pieces[index], moved
 

@@ -2,23 +2,26 @@
 
 import logging
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
 
+from spanloop import schedule
 from spanloop.errors import InputError
 from spanloop.formats.native import as_review
 from spanloop.formats.records import Problem, Record
 from spanloop.holdout import is_held_out
 from spanloop.importing.attribution import Authors, as_suggestions
+from spanloop.importing.new_labels import ImportLabels, labels_of
 from spanloop.importing.options import ImportOptions
-from spanloop.importing.pieces import split_batch
+from spanloop.importing.pieces import taken_id
+from spanloop.importing.repeats import effect, is_news
 from spanloop.importing.report import ImportReport
 from spanloop.memory import Tally, votes
-from spanloop.reviews import Review, final_labels, latest_verdicts
-from spanloop.store import documents, imports, jobs, labels, predictions, projects, reviews
+from spanloop.reviews import Review, final_labels
+from spanloop.store import documents, imports, jobs, labels, models, predictions, projects, reviews
 from spanloop.store.documents import Document
 from spanloop.text import fingerprint
 
@@ -37,15 +40,11 @@ class Staging:
         self.options = options
         self.report = ImportReport()
         self.id = imports.begin(connection, project_id, files)
-        self.authors = Authors(options)
+        self.authors = Authors(self.id, options)
         self.guidelines = ""
         self.own_held_out = False
-        self.all_labels_id = labels.new_coverage(connection, project_id, self.id)
-        """What a review covers unless its file says otherwise. It is filled in when every label is known."""
-        self.coverage_ids: dict[frozenset[str], int] = {}
-        for name in options.labels:
-            labels.add(connection, project_id, name, self.id)
-        self.label_set = labels.load(connection, project_id, hidden=True)
+        self.labels = ImportLabels(connection, project_id, self.id)
+        self.labels.meet(connection, options.labels)
         self.order = random.Random()
         self.votes = Tally()
         self.new_training_documents = 0
@@ -55,13 +54,12 @@ class Staging:
         """Fingerprints of known documents that came again in a held-out set."""
 
     def add(self, connection: Connection, batch: list[Record | Problem]) -> None:
-        self.label_set = labels.load(connection, self.project_id, hidden=True)
-        if self.options.split or documents.any_piece(connection, self.project_id):
-            batch = list(split_batch(connection, self.label_set, batch, self.options.split))
         problems = {index: item for index, item in enumerate(batch) if isinstance(item, Problem)}
         records = {index: item for index, item in enumerate(batch) if isinstance(item, Record)}
         keys = list({str(record.id) for record in records.values()})
-        stored = {str(found.key): found for found in documents.by_keys(connection, self.label_set, keys)}
+        stored = {
+            str(found.key): found for found in documents.by_keys(connection, self.labels.label_set, keys)
+        }
         new: dict[str, Record] = {}
         repeats: list[Record] = []
         for index, record in records.items():
@@ -99,12 +97,12 @@ class Staging:
         withdrawn = any(document.reviews for document in documents.by_ids(connection, earlier, twins))
         self.votes.update(reviews.retract(documents.by_ids(connection, earlier, changed)))
         # Twins that this import wrote have voted too, but are hidden from that query.
-        own_twins = documents.by_ids(connection, self.label_set, sorted({*twins} - self.revised), hidden=True)
+        own_twins = documents.by_ids(
+            connection, self.labels.label_set, sorted({*twins} - self.revised), hidden=True
+        )
         self.votes.update(reviews.retract(twin for twin in own_twins if twin.import_id == self.id))
 
         imports.reveal(connection, self.id)
-        label_set = labels.load(connection, project.id)
-        labels.set_coverage(connection, label_set, self.all_labels_id, label_set.ids)
         label_set = labels.load(connection, project.id)
         imports.hold_out(connection, twins, self.order)
         after = documents.by_ids(connection, label_set, changed)
@@ -113,7 +111,8 @@ class Staging:
         )
 
         if withdrawn:  # earlier models have seen their answers, so none may be continued or compared
-            projects.change(connection, project.id, data_epoch=project.data_epoch + 1)
+            models.unchoose(connection, project.id)
+            schedule.start_afresh(connection, project.id)
         if self.guidelines and not project.guidelines:
             projects.change(connection, project.id, guidelines=self.guidelines)
         self.report.annotators = list(self.authors.ids)
@@ -127,15 +126,10 @@ class Staging:
         if not record.text or record.text.isspace():
             raise InputError("the text is empty, so there is nothing to label.")
         if earlier and earlier.text != record.text:
-            raise InputError(
-                f"the id {record.id!r} already belongs to another text. Give this record its own id."
-            )
+            raise taken_id(record)
         if self.options.spans_as == "suggestions":
             as_suggestions(record)
-        for name in _labels_of(record):
-            if name not in self.label_set.ids:
-                labels.add(connection, self.project_id, name, self.id)
-                self.label_set = labels.load(connection, self.project_id, hidden=True)
+        self.labels.meet(connection, labels_of(record))
         self.authors.resolve(connection, record)
         if record.setup:
             self.guidelines = record.setup.guidelines
@@ -152,7 +146,7 @@ class Staging:
 
     def _reviews(self, record: Record) -> list[tuple[Review, bool]]:
         """Each with whether it covers all of the project's labels."""
-        ids, so_far = self.authors.ids, self.label_set.all
+        ids, so_far = self.authors.ids, self.labels.label_set.all
         return [
             (
                 as_review(verdict, None if verdict.author is None else ids[verdict.author], so_far),
@@ -173,8 +167,8 @@ class Staging:
         self._write_suggestions(connection, {ids[key]: record for key, record in records.items()})
 
     def _document_row(self, key: str, record: Record, given: Sequence[Review]) -> dict[str, Any]:
-        text_hash = fingerprint(record.text)
-        drawn = is_held_out(int(record.piece.fingerprint, 16) if record.piece else text_hash)
+        text_hash = int(record.piece.fingerprint, 16) if record.piece else fingerprint(record.text)
+        drawn = is_held_out(text_hash)
         held_out = drawn or self.options.held_out or record.held_out
         self.own_held_out |= held_out and not drawn
         final = final_labels(given)
@@ -194,7 +188,7 @@ class Staging:
             "fields": record.fields,
             "piece": record.piece and record.piece.model_dump(),
             "text": record.text,
-            **reviews.state_columns(self.label_set, final),
+            **reviews.state_columns(self.labels.label_set, final),
         }
 
     def _write_repeats(
@@ -202,16 +196,23 @@ class Staging:
     ) -> None:
         just_written = list({str(record.id) for record in records} - stored.keys())
         stored |= {
-            str(found.key): found for found in documents.by_keys(connection, self.label_set, just_written)
+            str(found.key): found
+            for found in documents.by_keys(connection, self.labels.label_set, just_written)
         }
         given = []
         for record in records:
             document = stored[str(record.id)]
             self._note_repeat(record, document)
             last_words = {review.author: (review, covers_all) for review, covers_all in self._reviews(record)}
-            if news := [each for each in last_words.values() if _is_news(each[0], document)]:
+            if news := [
+                each for each in last_words.values() if is_news(each[0], document.reviews, self.labels.met)
+            ]:
+                self.report.notes.update(
+                    filter(None, (effect(review, document.reviews) for review, _ in news))
+                )
                 if document.import_id == self.id and document.id not in self.revised:
                     self.votes.update(reviews.retract([document]))  # cast when it was written
+                    self.report.notes[_DISPUTED] -= document.final.state == "disputed"
                 self.revised.add(document.id)
                 given += [(document.id, *each) for each in news]
                 stored[str(record.id)] = replace(
@@ -231,14 +232,14 @@ class Staging:
             ] += 1
         if (self.options.held_out or record.held_out) and not document.held_out:
             self.own_held_out = True
-            self.to_hold_out.add(fingerprint(record.text))
+            self.to_hold_out.add(document.fingerprint)
 
     def _write_reviews(self, connection: Connection, given: list[tuple[int, Review, bool]]) -> None:
         rows = []
         for document_id, review, covers_all in given:
             coverage_id = self._coverage_id(connection, review, covers_all)
             rows.append(
-                reviews.review_row(self.label_set, document_id, review) | {"coverage_id": coverage_id}
+                reviews.review_row(self.labels.label_set, document_id, review) | {"coverage_id": coverage_id}
             )
             if review.status == "done":
                 self.report.reviews += 1
@@ -248,44 +249,14 @@ class Staging:
     def _coverage_id(self, connection: Connection, review: Review, covers_all: bool) -> int | None:
         if review.covered is None:
             return None
-        if covers_all:
-            return self.all_labels_id
-        if review.covered not in self.coverage_ids:
-            self.coverage_ids[review.covered] = row_id = labels.new_coverage(
-                connection, self.project_id, self.id
-            )
-            labels.set_coverage(connection, self.label_set, row_id, review.covered)
-            self.label_set = labels.load(connection, self.project_id, hidden=True)
-        return self.coverage_ids[review.covered]
+        return self.labels.all_id if covers_all else self.labels.coverage_id(connection, review.covered)
 
     def _write_suggestions(self, connection: Connection, records: dict[int, Record]) -> None:
         origin = {"source": f"import:{self.id}", "import_id": self.id}
         rows = [
-            predictions.prediction_row(self.label_set, document_id, record.suggestions, ()) | origin
+            predictions.prediction_row(self.labels.label_set, document_id, record.suggestions, ()) | origin
             for document_id, record in records.items()
             if record.suggestions is not None
         ]
         predictions.write(connection, rows)
         self.report.notes["Documents whose spans came in as suggestions, not as a review"] += len(rows)
-
-
-def _labels_of(record: Record) -> Iterator[str]:
-    yield from record.setup.labels if record.setup else ()
-    for verdict in record.reviews:
-        yield from () if verdict.covered == "all" else verdict.covered or ()
-        yield from (span.label for span in (*verdict.spans, *verdict.rejected))
-    yield from (span.label for span in record.suggestions or ())
-
-
-def _is_news(review: Review, document: Document) -> bool:
-    """A named person's review is news unless they have said it before, so an old file can't undo their
-    later work. One without an author is news if it differs from everyone's last word."""
-
-    def content(verdict: Review) -> tuple[str, dict[Any, Any]]:
-        return verdict.status, {span: detail.attributes for span, detail in verdict.spans.items()}
-
-    if review.author is None:
-        known = list(latest_verdicts(document.reviews).values())
-    else:
-        known = [earlier for earlier in document.reviews if earlier.author == review.author]
-    return all(content(earlier) != content(review) or review.ruling > earlier.ruling for earlier in known)

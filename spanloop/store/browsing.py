@@ -1,8 +1,9 @@
 """The filtered list of a project's documents."""
 
+import re
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, exists, or_, select
+from sqlalchemy import ColumnElement, Connection, exists, or_, select
 
 from spanloop.store.labels import LabelSet
 from spanloop.store.queue import QUEUE_ORDER
@@ -58,6 +59,15 @@ def matching_ids(
         unread = (documents.c.state == "unlabelled") & ~documents.c.held_out
         query = query.where(or_(documents.c.label_marks.contains(mark), unread & suggested))
     if wanted.contains:
-        in_text = documents.c.text.icontains(wanted.contains, autoescape=True)
-        query = query.where(or_(in_text, documents.c.user_key == wanted.contains))
+        query = query.where(or_(_in_text(wanted.contains), documents.c.user_key == wanted.contains))
     return list(connection.scalars(query.where(visible(documents)).offset(offset).limit(count)))
+
+
+def _in_text(phrase: str) -> ColumnElement[bool]:
+    if phrase.isascii():
+        return documents.c.text.icontains(phrase, autoescape=True)
+    # SQLite lowers only ASCII, and PostgreSQL follows its locale, so both cases are spelt out.
+    cases = ({character, character.lower(), character.upper()} for character in phrase)
+    return documents.c.text.regexp_match(
+        "".join(f"(?:{'|'.join(map(re.escape, sorted(each)))})" for each in cases)
+    )

@@ -30,7 +30,9 @@ class Database:
             max_overflow=24,
             pool_pre_ping=not self.is_sqlite,
             hide_parameters=True,
-            connect_args={"timeout": _BUSY_SECONDS} if self.is_sqlite else {"connect_timeout": 10},
+            connect_args={"timeout": _BUSY_SECONDS}
+            if self.is_sqlite
+            else {"connect_timeout": 10, "client_encoding": "utf8"},
         )
         self._writer_turn: AbstractContextManager[Any] = nullcontext()
         if self.is_sqlite:

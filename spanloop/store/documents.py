@@ -17,7 +17,16 @@ from spanloop.store.tables import documents, reviews, visible
 _PAGE_ROWS = 500
 _LABELLED: tuple[State, ...] = ("partial", "done", "disputed")
 _COLUMNS = documents.c[
-    "id", "user_key", "key_is_number", "text", "meta", "fields", "piece", "held_out", "import_id"
+    "id",
+    "user_key",
+    "key_is_number",
+    "text",
+    "meta",
+    "fields",
+    "piece",
+    "fingerprint",
+    "held_out",
+    "import_id",
 ]
 _REVIEW_COLUMNS = reviews.c[
     "document_id", "user_id", "spans", "coverage_id", "status", "rejected", "ruling", "comment"
@@ -33,6 +42,7 @@ class Document:
     meta: dict[str, Any]
     fields: dict[str, Any] | None
     piece: dict[str, Any] | None
+    fingerprint: int
     held_out: bool
     import_id: int | None
     reviews: Sequence[Review]
@@ -196,11 +206,12 @@ def _page(
             meta or {},
             fields,
             piece,
+            text_hash,
             held_out,
             origin,
             found.get(row_id, ()),
         )
-        for row_id, key, is_number, text, meta, fields, piece, held_out, origin in rows
+        for row_id, key, is_number, text, meta, fields, piece, text_hash, held_out, origin in rows
     ]
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
 
 from spanloop.errors import ConflictError
 from spanloop.reviews import OPEN_STATES
@@ -92,9 +92,13 @@ def twins_of_held_out(connection: Connection, project_id: int, also: Iterable[in
 def hold_out(connection: Connection, ids: Sequence[int], order: random.Random) -> None:
     for chunk in in_chunks(ids):
         connection.execute(update(documents).where(documents.c.id.in_(chunk)).values(held_out=True))
-    for document_id in ids:
-        moved = update(tasks).where(tasks.c.document_id == document_id)
-        connection.execute(moved.values(kind="held_out", generation=0, priority=order.random()))
+    if ids:
+        moved = (
+            update(tasks)
+            .where(tasks.c.document_id == bindparam("moved"))
+            .values(kind="held_out", generation=0)
+        )
+        connection.execute(moved, [{"moved": document_id, "priority": order.random()} for document_id in ids])
 
 
 def reveal(connection: Connection, import_id: int) -> None:
@@ -112,7 +116,7 @@ def unfinished(connection: Connection, project_id: int) -> list[int]:
     )
 
 
-def discard(database: Database, import_id: int, new_user_ids: Sequence[int]) -> None:
+def discard(database: Database, import_id: int) -> None:
     """Remove a hidden import, in pieces short enough that annotators never wait long to write."""
     with database.read() as connection:
         ids = list(connection.scalars(select(documents.c.id).where(documents.c.import_id == import_id)))
@@ -129,5 +133,4 @@ def discard(database: Database, import_id: int, new_user_ids: Sequence[int]) -> 
             users.c.id.not_in(select(table.c.user_id).where(table.c.user_id.is_not(None)))
             for table in (reviews, tokens)
         ]
-        for chunk in in_chunks(new_user_ids):
-            connection.execute(delete(users).where(users.c.id.in_(chunk), *unused))
+        connection.execute(delete(users).where(users.c.import_id == import_id, *unused))

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Exists, and_, exists, func, or_, select, update
 
 from spanloop.errors import ConflictError
+from spanloop.store.database import upsert
 from spanloop.store.tables import reviews, tasks, users, visible
 
 Kind = Literal["review", "held_out"]
@@ -39,7 +40,7 @@ def claim(
     """A document that the person already holds, or else the first free one of the first kind with any."""
     held = _held(connection, project_id, user_id)
     for task_id, document_id in held.items():
-        if document_id not in exclude:
+        if document_id not in exclude and not skipped:
             _lease(connection, task_id, user_id, held)
             return document_id
     for kind in kinds:
@@ -85,6 +86,13 @@ def renew(connection: Connection, project_id: int, user_id: int) -> None:
 def release(connection: Connection, user_id: int, document_id: int) -> None:
     mine = update(tasks).where(tasks.c.document_id == document_id, tasks.c.holder_id == user_id)
     connection.execute(mine.values(_NO_LEASE))
+
+
+def reopen(connection: Connection, project_id: int, document_id: int, kind: Kind) -> None:
+    task = upsert(connection, tasks).values(
+        project_id=project_id, document_id=document_id, kind=kind, priority=0
+    )
+    connection.execute(task.on_conflict_do_nothing())
 
 
 def waiting(connection: Connection, project_id: int, user_id: int) -> Waiting:

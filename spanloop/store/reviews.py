@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 
 from spanloop.memory import Tally, votes
 from spanloop.reviews import OPEN_STATES, FinalLabels, Review
-from spanloop.store import labels, phrases, projects
+from spanloop.store import labels, phrases, projects, queue
 from spanloop.store.database import in_chunks
 from spanloop.store.documents import Document, by_ids, reviewed_without
 from spanloop.store.labels import LabelSet
@@ -57,7 +57,9 @@ def append(
     connection.execute(insert(reviews), review_row(label_set, document_id, review) | extras)
 
 
-def revision_with_key(connection: Connection, document_id: int, user_id: int, repeat_key: str) -> int | None:
+def revision_with_key(
+    connection: Connection, document_id: int, user_id: int | None, repeat_key: str
+) -> int | None:
     query = select(reviews.c.user_id, reviews.c.repeat_key).where(
         reviews.c.document_id == document_id, visible(reviews)
     )
@@ -102,6 +104,8 @@ def settle(
     data_version = project.data_version + other_changes
     for document in after:
         final = document.final
+        if final.state == "partial":  # it may have left the queue as flagged
+            queue.reopen(connection, project.id, document.id, "held_out" if document.held_out else "review")
         rows.append({"document_id": document.id, **state_columns(label_set, final)})
         if not document.held_out and final.state != "unlabelled":
             change.update(votes(document.text, final.known))

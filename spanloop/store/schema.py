@@ -4,8 +4,9 @@ from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, inspect, text
+from sqlalchemy.exc import DBAPIError
 
-from spanloop.errors import ConflictError
+from spanloop.errors import ConflictError, InputError, UnavailableError
 from spanloop.store.database import Database
 
 if TYPE_CHECKING:
@@ -18,6 +19,16 @@ _POSTGRESQL_LOCK = int.from_bytes(b"spanloop")
 
 
 def migrate(database: Database) -> None:
+    try:
+        _migrate(database)
+    except DBAPIError as error:
+        cause = str(error.orig).partition("\n")[0]
+        raise UnavailableError(
+            f"The database can't be set up: {cause}. Check SPANLOOP_DATABASE_URL, and who owns the database."
+        ) from None
+
+
+def _migrate(database: Database) -> None:
     with database.read() as connection:
         if _stored_revision(connection) == REVISION:
             return
@@ -30,6 +41,10 @@ def migrate(database: Database) -> None:
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         else:
+            if (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
+                raise InputError(
+                    f"The database is encoded as {encoding}. Make it with `createdb --encoding UTF8`."
+                )
             connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _POSTGRESQL_LOCK})
         _upgrade(connection)
         connection.commit()

@@ -63,6 +63,9 @@ users = _table(
     _required("role", Text),
     Column("password_hash", Text),
     _required("active", Boolean, True),
+    Column(
+        "import_id", RowId
+    ),  # the import that named this person, and takes the account with it if it fails
     _required("created_at", Double),
     UniqueConstraint("folded_name"),
 )
@@ -131,7 +134,7 @@ documents = _table(
     _reference("import_id", "imports"),
     _required("user_key", AnyText),  # the user's id for it
     _required("key_is_number", Boolean),
-    _required("fingerprint", BigInteger),
+    _required("fingerprint", BigInteger),  # of its text or, for a piece, of the whole text
     _required("held_out", Boolean),
     # These two follow from the reviews, and are kept here for filters and counts.
     _required("state", Text),

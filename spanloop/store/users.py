@@ -29,10 +29,10 @@ class User(NamedTuple):
 SELECT_USER = select(*(users.c[name] for name in User._fields))
 
 
-def create(connection: Connection, name: str, role: Role) -> User:
+def create(connection: Connection, name: str, role: Role, import_id: int | None = None) -> User:
     name = clean_name(name, "person's")
     insert = upsert(connection, users).values(
-        name=name, folded_name=fold(name), role=role, created_at=time.time()
+        name=name, folded_name=fold(name), role=role, import_id=import_id, created_at=time.time()
     )
     if connection.scalar(insert.on_conflict_do_nothing().returning(users.c.id)) is None:
         raise ConflictError(

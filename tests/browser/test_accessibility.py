@@ -122,13 +122,3 @@ def test_the_preview_of_an_upload(server, page):
     page.get_by_role("button", name="Upload").click()
     expect(page.locator("#preview mark")).to_have_count(len(SPANS))
     check(page)
-
-
-def test_the_preview_of_an_upload(server, page):
-    server.sign_in(page)
-    page.goto(f"{server.url}/projects/{make_project(server.site).name}/upload")
-    lines = f"{json.dumps({'text': EVERY_HUE, 'spans': SPANS})}\nbroken\n".encode()
-    page.get_by_label("Files").first.set_input_files({"name": "a.jsonl", "mimeType": "", "buffer": lines})
-    page.get_by_role("button", name="Upload").click()
-    expect(page.locator("#preview mark")).to_have_count(len(SPANS))
-    check(page)

@@ -32,6 +32,9 @@ def test_import_train_evaluate_predict_and_export(installation):
     assert "as suggestions, not as a review: 5" in run("import", "trips", "guessed.jsonl").stdout
     assert installation.export("trips") == training + test
 
+    run("import", "trips", "train.jsonl", "--held-out")
+    assert "now held-out" in run("evaluate", "trips", check=False).stderr
+
 
 def test_a_failed_import_leaves_no_project_and_a_failed_export_keeps_the_old_file(installation):
     (installation.folder / "bad.jsonl").write_text('{"text": "fine"}\n{"text": \n')
@@ -50,6 +53,7 @@ def test_a_failed_import_leaves_no_project_and_a_failed_export_keeps_the_old_fil
         (["train", "p"], "Too few reviews to train"),
         (["predict", "p", "-"], "has no model yet"),
         (["export", "p", "-o", "missing/out.jsonl"], "Can't write missing/out.jsonl"),
+        (["export", "p", "-o", "out.xlsx"], "does not write .xlsx"),
         (["import", "a/b", "-"], "can't hold a slash"),
     ],
 )

@@ -84,9 +84,11 @@ def test_pages_of_documents_hold_each_one_once(served, show, count):
 
 def test_an_export_is_streamed_or_made_by_a_job(served):
     streamed = served.raw("/projects/trips/export?labels=PER,LOC")
-    assert [json.loads(line) for line in streamed.splitlines()][:30] == RECORDS
+    assert [json.loads(line)["spans"] for line in streamed.splitlines()][:30] == [
+        each["spans"] for each in RECORDS
+    ]
     job = served.finish(served.call("/projects/trips/exports", {"labels": ["PER", "LOC"]}))
-    assert job["message"].startswith("Exported 60 records.")
+    assert job["message"].startswith("Exported 60 records as JSON Lines.")
     assert served.raw(f"/projects/trips/exports/{job['id']}") == streamed
     with pytest.raises(HTTPError) as refusal:
         served.raw("/projects/trips/export?spilt=train")

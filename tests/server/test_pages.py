@@ -69,7 +69,8 @@ def test_a_request_past_the_limit_is_refused(api):
 def test_the_document_list_filters(site, visitor):
     person = visitor("annotator")
     project = make_project(
-        site, [*plain_texts(4), *plain_texts(1, held_out=True), *plain_texts(1, pattern="100% sure {}")]
+        site,
+        [*plain_texts(4), *plain_texts(1, held_out=True), *plain_texts(1, pattern="100% sure (Москва) {}")],
     )
     done, skipped, flagged, queued, held_out, percent = (each.id for each in stored_documents(site, project))
     review(site, project, person.user, done, [ADA])
@@ -87,8 +88,8 @@ def test_the_document_list_filters(site, visitor):
         {flagged},
         {held_out},
     ]
-    assert listed(search="%") == listed(search="SURE") == {percent}
-    assert listed(search="\0") == listed(page=2) == set()
+    assert listed(search="%") == listed(search="SURE") == listed(search="(мОСКВА)") == {percent}
+    assert listed(search="\0") == listed(search="é\0\\[") == listed(page=2) == set()
 
 
 def test_users_text_stays_text_on_every_page(site, visitor):

@@ -1,15 +1,17 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
-from spanloop.errors import ConflictError, InputError, UnavailableError
+from spanloop.errors import ConflictError, InputError, SpanloopError, UnavailableError
 from spanloop.settings import Settings, read_settings
 from spanloop.site import open_site
 from spanloop.store import schema, tables
+from spanloop.store.database import Database
 from tests.services import free_port
 
 
@@ -61,3 +63,17 @@ def test_a_wrong_setting_is_named(monkeypatch, tmp_path, name, value):
     monkeypatch.setenv(f"SPANLOOP_{name}", value)
     with pytest.raises(InputError, match=f"SPANLOOP_{name}"):
         open_site(read_settings())
+
+
+def test_a_database_that_cannot_hold_every_text_or_is_none_is_refused(tmp_path, postgresql_server):
+    with psycopg.connect(postgresql_server + "postgres", autocommit=True) as connection:
+        connection.execute("CREATE DATABASE latin ENCODING LATIN1 TEMPLATE template0")
+    (tmp_path / "notes.txt").write_text("This is not a database. " * 10)
+    for url, cause in (
+        (postgresql_server + "latin", "LATIN1"),
+        (f"sqlite:///{tmp_path}/notes.txt", "not a database"),
+    ):
+        database = Database(url)
+        with pytest.raises(SpanloopError, match=cause):
+            schema.migrate(database)
+        database.close()
