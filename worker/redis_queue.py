@@ -52,6 +52,7 @@ def work(lanes: Sequence[str]) -> None:
                 log.info("Waiting for jobs on: %s.", ", ".join(lanes))
                 worker.work(logging_level="WARNING")
             except RedisError as error:
+                stopping.check()  # Ctrl+C may have reached Redis first
                 log.warning("Redis can't be reached: %s", error)
             stopping.check()
             time.sleep(2)
