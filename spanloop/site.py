@@ -33,12 +33,15 @@ class Site:
 def open_site(settings: Settings | None = None) -> Site:
     """Make the home folder and bring the database up to date, where either is needed."""
     settings = settings or read_settings()
+    own_database = settings.home / "spanloop.db"
     try:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not settings.database_url and not own_database.exists():
+            own_database.touch(mode=0o600)  # the home may be a folder that others can read
     except OSError as error:
         raise InputError(
             f"Can't use {settings.home} as the home folder: {error.strerror}. Set SPANLOOP_HOME to another."
         ) from None
-    database = Database(settings.database_url or settings.home / "spanloop.db")
+    database = Database(settings.database_url or own_database)
     migrate(database)
     return Site(settings, database)

@@ -52,6 +52,7 @@ def test_labelling_trains_a_model_that_suggests_and_reorders(setup, request, ins
     expect(watcher.get_by_text("Too few reviews to train")).to_be_visible()
     random_order = queue_order(watcher)
 
+    page.bring_to_front()  # a tab in the background draws one frame a second
     page.get_by_role("link", name="Start annotating").click()
     screen, entered = Screen(page).settle(), []
 

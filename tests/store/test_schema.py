@@ -44,7 +44,10 @@ def test_sqlite_is_durable_and_private(tmp_path):
         ]
     site.database.close()
     assert pragmas == ["wal", 2, 1]
-    assert site.settings.home.stat().st_mode & 0o077 == 0
+    assert [path.stat().st_mode & 0o077 for path in (tmp_path / "home", tmp_path / "home/spanloop.db")] == [
+        0,
+        0,
+    ]
 
 
 def test_an_unreachable_database_is_named_without_its_password(tmp_path):
