@@ -19,7 +19,7 @@ def show() -> ResponseReturnValue:
     project = current_project()
     with reading() as connection:
         label_set = labels.load(connection, project.id)
-        _, unknown = unknown_in_reviews(connection, label_set, frozenset(label_set.ids))
+        _, unknown = unknown_in_reviews(connection, label_set, label_set.all)
         reviewed = labelling.has_reviews(connection, project.id)
     return render_template("labels.html", labels=list(label_set.ids), unknown=unknown, reviewed=reviewed)
 

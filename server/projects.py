@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from spanloop.demo import DEMO_NAME, create_demo
 from spanloop.labelling import create_project
 from spanloop.store import documents, projects
+from spanloop.wording import names_in
 
 from .access import allow
 from .context import current_site, reading, writing
@@ -28,7 +29,7 @@ def index() -> ResponseReturnValue:
 @allow("admin")
 def create() -> ResponseReturnValue:
     with writing() as connection:
-        names = [name for name in request.form.get("labels", "").split(",") if name.strip()]
+        names = names_in(request.form.get("labels", ""))
         project = create_project(connection, request.form.get("name", ""), names)
     return redirect(url_for("transfer.upload_form", project=project.name), 303)
 

@@ -13,9 +13,8 @@ from spanloop.store.projects import Project
 from spanloop.wording import counted
 
 TITLES: dict[Kind, str] = {"import": "Import", "train": "Training", "score": "Rescoring", "export": "Export"}
-_TRANSFER_FAILURE_SECONDS = (
-    300  # nothing retries an import or export, so its failure would otherwise stay for good
-)
+# Nothing retries an import or export, so its failure would otherwise stay for good.
+_TRANSFER_FAILURE_SECONDS = 300
 
 
 class Notice(NamedTuple):

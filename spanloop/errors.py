@@ -26,4 +26,4 @@ class ModelError(SpanloopError):
 
 
 class UnavailableError(SpanloopError):
-    """The database can't be reached, or has no room. The same request may work later."""
+    """The database or a worker can't be reached, or has no room. The same request may work later."""

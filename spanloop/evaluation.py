@@ -46,9 +46,8 @@ def compare(new: Sequence[Outcomes], old: Sequence[Outcomes]) -> Literal["better
     """A paired bootstrap: resample the documents, and see how often each model's F1 is ahead."""
     import numpy as np  # only workers compare, and the web process stays small without it
 
-    counts = np.array(
-        [[_summed(outcomes) for outcomes in model] for model in (new, old)]
-    )  # model, document, outcome
+    # Axes: model, document, outcome.
+    counts = np.array([[_summed(outcomes) for outcomes in model] for model in (new, old)])
     draws = np.random.default_rng(0).multinomial(len(new), np.full(len(new), 1 / len(new)), size=_RESAMPLES)
     right, spurious, missed = np.einsum("sd,mdo->oms", draws, counts)  # each: model, sample
     f1 = 2 * right / np.maximum(2 * right + spurious + missed, 1)

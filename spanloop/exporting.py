@@ -170,12 +170,7 @@ class Export:
         return Entry(document.key, document.text, document.meta, spans, document.fields, annotator, own_keys)
 
     def _spans(self, spans: Iterable[Span], final: FinalLabels) -> Spans:
-        details = final.details
-        return {
-            span: details[span].attributes if span in details else None
-            for span in spans
-            if span.label in self._wanted
-        }
+        return final.with_attributes(span for span in spans if span.label in self._wanted)
 
     def _history(self, document: Document) -> dict[str, Any]:
         history: dict[str, Any] = {

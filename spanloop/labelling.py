@@ -48,7 +48,5 @@ def rename_label(connection: Connection, project_id: int, old: str, new: str) ->
 
 def _lock_labels(connection: Connection, project_id: int) -> None:
     projects.lock(connection, project_id)
-    if any(
-        job.kind == "import" and job.state == "running" for job in jobs.unfinished(connection, project_id)
-    ):
+    if jobs.is_running(connection, project_id, "import"):
         raise ConflictError("An import is running, and it reads the labels. Change them once it has ended.")

@@ -1,6 +1,6 @@
 """Reviews, and the one function that turns a document's reviews into its final labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any, Literal, NamedTuple
@@ -41,6 +41,10 @@ class FinalLabels:
     state: State
     known: Known = field(default_factory=Known)
     details: Mapping[Span, Detail] = field(default_factory=dict)
+
+    def with_attributes(self, spans: Iterable[Span]) -> dict[Span, Mapping[str, Any] | None]:
+        """A rejected span has none."""
+        return {span: self.details[span].attributes if span in self.details else None for span in spans}
 
     def complete_for(self, labels: frozenset[str]) -> bool:
         """Whether `known.spans` holds every span that has one of these labels."""

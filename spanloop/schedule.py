@@ -56,7 +56,7 @@ def advance(database: Database, settings: Settings) -> None:
             project.id for project in projects.listing(connection) if _is_due(connection, project, settings)
         ]
     if silent:
-        _take_back_silent_jobs(database)
+        take_back_silent_jobs(database)
     for project_id in due:
         with database.write() as connection:
             # Several workers may have seen it due. The first to get the lock restarts count and timer.
@@ -65,7 +65,7 @@ def advance(database: Database, settings: Settings) -> None:
                 _start_work(connection, project)
 
 
-def _take_back_silent_jobs(database: Database) -> None:
+def take_back_silent_jobs(database: Database) -> None:
     abandoned = []
     with database.write() as connection:
         for job in jobs.silent(connection):

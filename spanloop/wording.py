@@ -1,4 +1,4 @@
-"""Counts, as they read in a message."""
+"""Counts as they read in a message, and lists as people type them."""
 
 from collections.abc import Mapping
 
@@ -11,3 +11,8 @@ def counted(number: int, noun: str) -> str:
 def tallied(notes: Mapping[str, int]) -> list[str]:
     """A line for each thing that happened, with how often."""
     return [f"{note}: {number:,}." for note, number in notes.items() if number]
+
+
+def names_in(typed: str) -> list[str]:
+    """`A, B` as people type a list."""
+    return [name.strip() for name in typed.split(",") if name.strip()]

@@ -57,6 +57,12 @@ def make_user(site, role="annotator"):
         return users.create(connection, f"person-{next(_numbers)}", role)
 
 
+def ask(site, function, *arguments):
+    """Call a store function in a transaction of its own."""
+    with site.database.write() as connection:
+        return function(connection, *arguments)
+
+
 def reloaded(site, project):
     with site.database.read() as connection:
         return projects.by_id(connection, project.id)

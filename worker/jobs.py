@@ -4,6 +4,7 @@ import time
 from importlib import import_module
 from typing import Any
 
+from spanloop import schedule
 from spanloop.errors import SpanloopError
 from spanloop.site import Site
 from spanloop.store import jobs
@@ -26,9 +27,10 @@ def run_job(site: Site, job_id: int) -> None:
     """Does nothing if another worker has the job, so delivering one twice is harmless."""
     with site.database.write() as connection:
         job = jobs.claim(connection, job_id)
-    if job:
-        _execute(Run(site, job))
-    if job and job.lane == "batch":
+    if job is None:
+        return
+    _execute(Run(site, job))
+    if job.lane == "batch":
         with site.database.read() as connection:
             job = jobs.by_id(connection, job_id)
         log.info("Job %d (%s) %s. %s", job.id, job.kind, job.state, job.error or job.message)
@@ -39,9 +41,8 @@ def run_attended(
 ) -> Job:
     """Run a job in this process, once the project's running one of that kind has ended."""
     while True:
+        schedule.take_back_silent_jobs(site.database)
         with site.database.write() as connection:
-            for lost in jobs.silent(connection):
-                jobs.give_back(connection, lost)
             job = jobs.start_attended(connection, project_id, kind, parameters)
         if job:
             break

@@ -69,9 +69,8 @@ def perform(run: Run) -> None:
     with run.site.database.write() as connection:
         project = projects.lock(connection, snapshot.project.id)
         live = models.live(connection, project)
-        same_rival = (
-            project.live_model == snapshot.project.live_model
-        )  # an admin may have rolled back meanwhile
+        # An admin may have rolled back meanwhile.
+        same_rival = project.live_model == snapshot.project.live_model
         verdict = promotion.decide(results, live, live_results if same_rival else None)
         stored = models.add(
             connection,

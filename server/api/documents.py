@@ -50,7 +50,7 @@ class DocumentQuery(Paging):
 
 def _described(document: documents.Document, label_set: labels.LabelSet) -> dict[str, Any]:
     final = document.final
-    spans = {span: final.details[span].attributes for span in final.known.spans}
+    spans = final.with_attributes(final.known.spans)
     return {
         "document": document.id,
         "id": document.key,

@@ -10,6 +10,7 @@ import click
 from spanloop.errors import InputError
 from spanloop.formats.reading import FORMATS
 from spanloop.formats.source import Source
+from spanloop.wording import names_in
 
 INPUT_FILE = click.Path(exists=True, allow_dash=True)
 
@@ -17,7 +18,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def names(_context: click.Context, _option: click.Parameter, given: str | None) -> list[str]:
-    return [name.strip() for name in (given or "").split(",") if name.strip()]
+    return names_in(given or "")
 
 
 def reading(command: Command) -> Command:

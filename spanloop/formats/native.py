@@ -111,8 +111,4 @@ def agreed_spans(verdicts: Sequence[Verdict]) -> Spans | None:
     authors = [verdict.author for verdict in verdicts]
     labels = frozenset(span.label for verdict in verdicts for span in verdict.spans)
     final = final_labels([as_review(verdict, authors.index(verdict.author), labels) for verdict in verdicts])
-    return (
-        {span: final.details[span].attributes for span in final.known.spans}
-        if final.state == "done"
-        else None
-    )
+    return final.with_attributes(final.known.spans) if final.state == "done" else None

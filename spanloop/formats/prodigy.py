@@ -89,9 +89,8 @@ def read(place: str, given: dict[str, Any], file: InputFile, answers: YesNoAnswe
     if view in _YES_NO_VIEWS and answer == "accept" and marks:
         answers.add(record, user, accepted, rejected)
         return None
-    if (
-        view in _YES_NO_VIEWS and answer == "reject" and len(marks) == 1
-    ):  # of several, any may be the wrong one
+    # Of several spans, any may be the wrong one.
+    if view in _YES_NO_VIEWS and answer == "reject" and len(marks) == 1:
         answers.add(record, user, {}, accepted | rejected)
         return None
     if whole_text and answer == "accept":

@@ -81,7 +81,7 @@ class Entry:
     """Complete and in order, and they may overlap. None if the document must not go out as reviewed."""
     fields: dict[str, Any] | None = None
     annotator: str | None = None
-    """Set when there is one entry for each annotator. A document's entries follow each other."""
+    """With an entry for each annotator: their name, if any. A document's entries follow each other."""
     own_keys: dict[str, Any] | None = None
     """Further keys for Spanloop's own JSON Lines. Other formats leave them out."""
 

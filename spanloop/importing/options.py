@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from spanloop.formats.reading import ReadOptions
 from spanloop.importing.splitting import Unit
+from spanloop.wording import names_in
 
 
 class ImportOptions(ReadOptions):
@@ -21,7 +22,7 @@ class ImportOptions(ReadOptions):
     @field_validator("labels", "tag_names")
     @classmethod
     def _split_at_commas(cls, given: list[str]) -> list[str]:
-        return [name.strip() for entry in given for name in entry.split(",") if name.strip()]
+        return [name for entry in given for name in names_in(entry)]
 
 
 class ImportFile(BaseModel):

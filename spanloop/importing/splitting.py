@@ -64,9 +64,8 @@ def _sentence_starts(text: str) -> Iterator[int]:
             for inner in get_sentence_boundaries("en", masked)[1:]:
                 ink = _INK.search(masked, inner["start_index"])
                 start = ink.start() if ink else 0
-                while start and _ENCLOSING.match(
-                    long_text, start - 1
-                ):  # an opening quote goes with its sentence
+                # An opening quote goes with its sentence.
+                while start and _ENCLOSING.match(long_text, start - 1):
                     start -= 1
                 yield offset + start
 

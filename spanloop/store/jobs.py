@@ -85,6 +85,10 @@ def unfinished(connection: Connection, project_id: int) -> list[Job]:
     return _find(connection, jobs.c.state.in_(["queued", "running"]), jobs.c.project_id == project_id)
 
 
+def is_running(connection: Connection, project_id: int, kind: Kind) -> bool:
+    return any(job.kind == kind and job.state == "running" for job in unfinished(connection, project_id))
+
+
 def ready(connection: Connection, lanes: Collection[str]) -> list[Job]:
     """Those that could start now, oldest first."""
     return _find(connection, jobs.c.state == "queued", jobs.c.lane.in_(lanes), ~_BLOCKED)
@@ -146,7 +150,7 @@ def start_attended(
 ) -> Job | None:
     """Make and start a job in one step, so that no worker sees it waiting. None while the project is busy."""
     projects.lock(connection, project_id)
-    if any(job.kind == kind and job.state == "running" for job in unfinished(connection, project_id)):
+    if is_running(connection, project_id, kind):
         return None
     return claim(connection, enqueue(connection, project_id, kind, parameters, attended=True))
 

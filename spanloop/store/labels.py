@@ -57,7 +57,7 @@ def add(connection: Connection, project_id: int, name: str, import_id: int | Non
     statement = upsert(connection, labels).values(project_id=project_id, name=name, import_id=import_id)
     if import_id:
         connection.execute(statement.on_conflict_do_nothing())
-    else:  # it may be hidden in a running import, and must now stay whatever becomes of that
+    else:  # it may be hidden in an abandoned import, and must now outlive its removal
         connection.execute(
             statement.on_conflict_do_update(index_elements=["project_id", "name"], set_={"import_id": None})
         )

@@ -63,9 +63,8 @@ users = _table(
     _required("role", Text),
     Column("password_hash", Text),
     _required("active", Boolean, True),
-    Column(
-        "import_id", RowId
-    ),  # the import that named this person, and takes the account with it if it fails
+    # The import that named this person, and takes the account with it if it fails.
+    Column("import_id", RowId),
     _required("created_at", Double),
     UniqueConstraint("folded_name"),
 )

@@ -9,7 +9,7 @@ from spanloop.importing.options import ImportFile, ImportRequest
 from spanloop.settings import Settings
 from spanloop.site import open_site
 from spanloop.store import jobs, projects, workers
-from tests.projects import span
+from tests.projects import ask, span
 from tests.services import free_port, wait_for
 from tests.travel import travel_records, unlabelled
 
@@ -19,11 +19,6 @@ def site(installation):
     site = open_site(Settings(home=installation.folder / "home"))
     yield site
     site.database.close()
-
-
-def ask(site, function, *arguments):
-    with site.database.write() as connection:
-        return function(connection, *arguments)
 
 
 def children(process):

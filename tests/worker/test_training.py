@@ -11,7 +11,7 @@ from spanloop.store import browsing, jobs, labels, models, predictions
 from spanloop.worker import scoring, training
 from spanloop.worker.jobs import run_attended, run_job
 from spanloop.worker.run import CancelledError
-from tests.projects import add_records, make_project, reloaded
+from tests.projects import add_records, ask, make_project, reloaded
 from tests.travel import travel_records, unlabelled
 
 
@@ -27,11 +27,6 @@ def project(site):
 
 def train(site, project, on_progress=lambda *shown: None, **parameters):
     return run_attended(site, project.id, "train", parameters, on_progress)
-
-
-def ask(site, function, *arguments):
-    with site.database.write() as connection:
-        return function(connection, *arguments)
 
 
 def run_next(site):
