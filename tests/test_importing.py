@@ -245,3 +245,17 @@ def test_labels_wait_for_a_running_import_and_a_killed_one_is_cleared(site, monk
     monkeypatch.setattr(jobs, "SILENT_SECONDS", -1)
     schedule.advance(site.database, site.settings)
     assert row_counts(site) == before | {"jobs": 1}
+
+
+def test_a_history_reaches_a_known_document_whole_and_undoes_nothing_later(site):
+    source, target = (make_project(site, [{"id": "a", "text": TEXT}]) for _ in range(2))
+    person, document = make_user(site), stored_documents(site, source)[0].id
+    review(site, source, person, document, [ADA])
+    review(site, source, person, document, [OSLO], coverage=[])
+    review(site, source, person, document, status="skipped")
+    history = exported(site, source, everything=True)
+    add_records(site, target, history)
+    assert [record["spans"] for record in exported(site, target)] == [[ADA, OSLO]]
+
+    review(site, source, person, document, [])
+    assert add_records(site, source, history).reviews == add_records(site, target, history).reviews == 0

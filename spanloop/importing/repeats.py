@@ -9,7 +9,10 @@ def is_news(review: Review, earlier: Sequence[Review], met: Set[str]) -> bool:
     """`met` holds the labels that occur in the files. Importing one again vouches for no others."""
     if review.author is not None:
         # Against all that the person has ever said, so that an old file can't undo their later work.
-        known = [each for each in earlier if each.author == review.author]
+        own = [each for each in earlier if each.author == review.author]
+        known = own + [
+            each for count in range(2, len(own) + 1) for each in latest_verdicts(own[:count]).values()
+        ]
     else:
         standing = latest_verdicts(earlier)
         known = [standing[None]] if None in standing else list(standing.values())

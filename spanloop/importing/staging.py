@@ -20,7 +20,7 @@ from spanloop.importing.pieces import taken_id
 from spanloop.importing.repeats import effect, is_news
 from spanloop.importing.report import ImportReport
 from spanloop.memory import Tally, votes
-from spanloop.reviews import Review, final_labels
+from spanloop.reviews import Review, final_labels, latest_verdicts
 from spanloop.store import documents, imports, jobs, labels, models, predictions, projects, reviews
 from spanloop.store.documents import Document
 from spanloop.text import fingerprint
@@ -155,6 +155,14 @@ class Staging:
             for verdict in record.reviews
         ]
 
+    def _last_words(self, record: Record) -> list[tuple[Review, bool]]:
+        """Each author's revisions as one. A skip stands only for someone who said nothing else."""
+        given = self._reviews(record)
+        history = [review for review, _ in given]
+        read_all = {review.author for review, covers_all in given if covers_all}
+        last = {review.author: review for review in history} | latest_verdicts(history)
+        return [(review, author in read_all) for author, review in last.items()]
+
     def _write_new(self, connection: Connection, records: dict[str, Record]) -> None:
         given = {key: self._reviews(record) for key, record in records.items() if record.reviews}
         rows = [
@@ -203,9 +211,10 @@ class Staging:
         for record in records:
             document = stored[str(record.id)]
             self._note_repeat(record, document)
-            last_words = {review.author: (review, covers_all) for review, covers_all in self._reviews(record)}
             if news := [
-                each for each in last_words.values() if is_news(each[0], document.reviews, self.labels.met)
+                each
+                for each in self._last_words(record)
+                if is_news(each[0], document.reviews, self.labels.met)
             ]:
                 self.report.notes.update(
                     filter(None, (effect(review, document.reviews) for review, _ in news))
