@@ -5,7 +5,7 @@ from typing import Any, Literal
 from alembic import context
 from sqlalchemy import TypeDecorator
 
-from spanloop.store.tables import metadata
+from spanloop.store.schema import declared_tables
 
 
 def _render(kind: str, item: Any, _context: object) -> str | Literal[False]:
@@ -17,7 +17,7 @@ def _render(kind: str, item: Any, _context: object) -> str | Literal[False]:
 
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=metadata,
+    target_metadata=declared_tables(),
     render_as_batch=True,
     render_item=_render,
 )

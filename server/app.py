@@ -1,7 +1,9 @@
 """Putting the Flask application together."""
 
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
 from flask import Flask, Response, request
 from flask_wtf.csrf import generate_csrf
@@ -13,7 +15,7 @@ from spanloop.site import Site
 from spanloop.store import credentials, site_values
 from spanloop.wording import counted
 
-from . import access, account, api, auth, documents, errors, labels, live, models, people, projects, transfer
+from . import access, errors
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -59,8 +61,9 @@ def create_app(site: Site) -> Flask:
 
     access.install(app)
     errors.install(app)
-    for module in (auth, account, people, projects, documents, labels, live, models, transfer, api):
-        app.register_blueprint(module.blueprint)
+    for found in iter_modules([str(Path(__file__).parent)]):
+        if blueprint := getattr(import_module(f".{found.name}", __package__), "blueprint", None):
+            app.register_blueprint(blueprint)
     app.after_request(_add_headers)
     return app
 

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from spanloop.errors import ConflictError
 from spanloop.settings import Settings
-from spanloop.store import documents, imports, jobs, models, predictions, projects
+from spanloop.store import documents, imports, jobs, models, projects, rescoring
 from spanloop.store.database import Database
 from spanloop.store.projects import Project
 
@@ -87,7 +87,7 @@ def _start_work(connection: Connection, project: Project) -> None:
     trained = max((model.data_version for model in models.newest(connection, project.id, 1)), default=0)
     if project.data_version > trained and not why_not_trainable(connection, project.id):
         jobs.enqueue(connection, project.id, "train", {})
-    elif project.live_model and predictions.any_stale(connection, project):
+    elif project.live_model and rescoring.any_stale(connection, project):
         jobs.enqueue_once(connection, project.id, "score")
     note_attempt(connection, project)
     jobs.forget_old(connection)

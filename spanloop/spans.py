@@ -1,6 +1,7 @@
 """Spans, what is known about a text's spans, and what a model says about them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from spanloop.errors import InputError
@@ -48,6 +49,17 @@ class Example:
 
     text: str
     known: Known
+    weight: float = 1.0
+    """Below 1 for weak evidence, such as a rule's or a teacher's."""
+    attributes: Mapping[Span, Mapping[str, str]] = field(default_factory=dict)
+    """The known values of its spans' attributes, by name."""
+
+
+class Choice(NamedTuple):
+    """The likeliest value of one attribute of one span."""
+
+    value: str
+    confidence: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +73,8 @@ class Prediction:
     entropy: float
     """Of the distribution over whole labellings, in nats."""
     words: int
+    attributes: Mapping[Span, Mapping[str, Choice]] = field(default_factory=dict)
+    """For each suggestion and alternative, if the model has attributes."""
 
 
 def overlap(first: Span | Suggestion, second: Span | Suggestion) -> bool:

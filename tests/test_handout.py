@@ -6,7 +6,7 @@ import pytest
 from spanloop import handout
 from spanloop.errors import ConflictError, ForbiddenError
 from spanloop.spans import Prediction, Suggestion
-from spanloop.store import documents, labels, models, predictions, projects, queue
+from spanloop.store import documents, labels, models, projects, queue, rescoring
 from tests.projects import (
     exported,
     make_project,
@@ -121,7 +121,7 @@ def test_the_newest_models_scores_come_first(site, take):
                 models.add(connection, project, label_ids=[], scores={}, **blank, **words),
             )
             scored = {document: (prediction, priority) for document, priority in priorities.items()}
-            predictions.save_scores(
+            rescoring.save_scores(
                 connection,
                 projects.by_id(connection, project.id),
                 labels.load(connection, project.id),

@@ -18,6 +18,12 @@ _MODULES: dict[Kind, str] = {
     "train": ".training",
     "score": ".scoring",
     "export": ".exporting",
+    "teach": ".teaching",
+    "mistakes": ".mistakes",
+    "curate": ".curating",
+    "match": ".matching",
+    "answer": ".answering",
+    "render": ".rendering",
     "predict": ".predicting",
     "preview": ".previewing",
 }

@@ -3,7 +3,7 @@
 from spanloop import ranking, trained
 from spanloop.model.hardware import limit_threads
 from spanloop.model.inference import predict
-from spanloop.store import jobs, labels, models, predictions, projects
+from spanloop.store import jobs, labels, models, projects, rescoring
 from spanloop.wording import counted
 
 from .run import Run
@@ -20,33 +20,33 @@ def perform(run: Run) -> None:
         project = projects.by_id(connection, run.job.project_id)
         label_set = labels.load(connection, project.id)
         live = models.live(connection, project)
-        total = predictions.count_stale(connection, project)
+        total = rescoring.count_stale(connection, project)
         # The old order holds the likeliest finds; a random sample lets the rest of the pool compete at once.
-        head = predictions.stale_ids(connection, project, _SHARD_DOCUMENTS // 2)
-        sample = predictions.stale_ids(connection, project, _SHARD_DOCUMENTS // 2, at_random=True)
+        head = rescoring.stale_ids(connection, project, _SHARD_DOCUMENTS // 2)
+        sample = rescoring.stale_ids(connection, project, _SHARD_DOCUMENTS // 2, at_random=True)
     ids = list(dict.fromkeys(document_id for pair in zip(head, sample, strict=True) for document_id in pair))
     model = trained.load(run.site, live, label_set) if live and ids else None
     done = 0
     while model and ids:
         run.report(min(done / total, 1), f"{done:,} of {counted(total, 'document')}")
         with database.read() as connection:
-            texts = predictions.texts(connection, ids, _SHARD_CHARACTERS)
+            texts = rescoring.texts(connection, ids, _SHARD_CHARACTERS)
         scored = {
             document_id: (prediction, ranking.priority(prediction))
             for document_id, prediction in zip(texts, predict(model, texts.values()), strict=True)
         }
         with database.write() as connection:
-            predictions.save_scores(connection, project, label_set, scored)
+            rescoring.save_scores(connection, project, label_set, scored)
         done += len(scored)
         with database.read() as connection:
             superseded = projects.by_id(connection, project.id).generation != project.generation
-            ids = predictions.stale_ids(connection, project, _SHARD_DOCUMENTS)
+            ids = rescoring.stale_ids(connection, project, _SHARD_DOCUMENTS)
             others_wait = any(
                 job.kind != "score" or done >= _TURN_DOCUMENTS for job in jobs.ready(connection, ["batch"])
             )
         if superseded or others_wait:
             break
     with database.write() as connection:
-        if predictions.any_stale(connection, projects.lock(connection, project.id)):
+        if rescoring.any_stale(connection, projects.lock(connection, project.id)):
             jobs.enqueue_once(connection, project.id, "score")  # behind whatever is waiting
         run.finish(connection, f"Scored {counted(done, 'document')}.")

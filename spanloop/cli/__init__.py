@@ -18,6 +18,13 @@ COMMANDS = {
     "predict": ("predict", "Find spans in files, with a trained model."),
     "evaluate": ("evaluate", "Measure a model's precision, recall and F1."),
     "export-model": ("export_model", "Write a trained model to a folder, with a model card."),
+    "field": ("field", "Make a label a field, and set how its values are read."),
+    "source": ("source", "Add teachers and rules that suggest spans before any model."),
+    "simulate": ("simulate", "Play an annotator, and show F1 against the time spent."),
+    "agreement": ("agreement", "Show how far the people in a project agree."),
+    "mistakes": ("mistakes", "List the reviews that are likeliest to be wrong."),
+    "member": ("member", "Add people to a project, or remove them."),
+    "delete": ("delete", "Remove documents or a project for good."),
     "user": ("user", "Add people and make sign-in links."),
     "token": ("token", "Print a new API token."),
 }

@@ -11,7 +11,20 @@ from spanloop.errors import NotFoundError
 from spanloop.store import projects
 from spanloop.store.tables import jobs
 
-Kind = Literal["import", "train", "score", "export", "predict", "preview"]
+Kind = Literal[
+    "import",
+    "train",
+    "score",
+    "export",
+    "teach",
+    "mistakes",
+    "curate",
+    "predict",
+    "preview",
+    "match",
+    "answer",
+    "render",
+]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
 LANE_OF: dict[Kind, str] = {
@@ -19,6 +32,12 @@ LANE_OF: dict[Kind, str] = {
     "train": "batch",
     "score": "batch",
     "export": "batch",
+    "teach": "batch",
+    "mistakes": "batch",
+    "curate": "batch",
+    "match": "interactive",
+    "answer": "interactive",
+    "render": "interactive",
     "predict": "interactive",
     "preview": "interactive",
 }
@@ -30,6 +49,9 @@ KEEP_FILES_SECONDS = 86_400
 _MOST_ATTEMPTS = 3
 _KEEP_SECONDS: dict[Kind, float] = {
     "predict": 3600,
+    "match": 3600,
+    "answer": 3600,
+    "render": 3600,
     "preview": KEEP_FILES_SECONDS,
     "export": KEEP_FILES_SECONDS,
     "score": 86_400,

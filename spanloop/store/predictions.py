@@ -1,17 +1,15 @@
-"""Stored suggestions, and the rescoring of the queue."""
+"""Stored suggestions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, exists, func, select, update
+from sqlalchemy import Connection, select
 
-from spanloop.spans import Prediction, Suggestion
+from spanloop.spans import Suggestion
 from spanloop.store.database import upsert
 from spanloop.store.labels import LabelSet
-from spanloop.store.projects import Project
-from spanloop.store.queue import QUEUE_ORDER
-from spanloop.store.tables import documents, predictions, tasks, visible
+from spanloop.store.tables import documents, predictions, visible
 
 
 class Stored(NamedTuple):
@@ -93,70 +91,3 @@ def write(connection: Connection, rows: list[dict[str, Any]]) -> None:
         connection.execute(
             insert.on_conflict_do_update(index_elements=list(predictions.primary_key), set_=replaced), rows
         )
-
-
-def _stale(project: Project) -> ColumnElement[bool]:
-    return and_(
-        tasks.c.project_id == project.id,
-        tasks.c.kind == "review",
-        tasks.c.generation < project.generation,
-        visible(tasks),
-    )
-
-
-def any_stale(connection: Connection, project: Project) -> bool:
-    return bool(connection.scalar(select(exists().where(_stale(project)))))
-
-
-def count_stale(connection: Connection, project: Project) -> int:
-    return connection.execute(select(func.count()).where(_stale(project))).scalar_one()
-
-
-def stale_ids(connection: Connection, project: Project, count: int, *, at_random: bool = False) -> list[int]:
-    """Documents that the live model has not scored, from the head of the queue or from anywhere."""
-    order: Iterable[ColumnElement[Any]] = [func.random()] if at_random else QUEUE_ORDER
-    return list(
-        connection.scalars(select(tasks.c.document_id).where(_stale(project)).order_by(*order).limit(count))
-    )
-
-
-def texts(connection: Connection, ids: Sequence[int], characters: int) -> dict[int, str]:
-    """The first of these documents, up to about so many characters in all."""
-    sizes = select(documents.c.id, func.length(documents.c.text)).where(documents.c.id.in_(ids))
-    lengths = {row[0]: row[1] for row in connection.execute(sizes)}
-    taken = []
-    for document_id in ids:
-        if characters > 0:
-            taken.append(document_id)
-            characters -= lengths[document_id]
-    query = select(documents.c.id, documents.c.text).where(documents.c.id.in_(taken))
-    return {row.id: row.text for row in connection.execute(query)}
-
-
-def save_scores(
-    connection: Connection,
-    project: Project,
-    label_set: LabelSet,
-    scored: Mapping[int, tuple[Prediction, float]],
-) -> None:
-    """Store the live model's prediction and priority for each document."""
-    # Never wait for a task that an annotator is claiming: it stays stale, and comes round again.
-    query = select(tasks.c.id, tasks.c.document_id).where(tasks.c.document_id.in_(scored))
-    free = connection.execute(query.where(tasks.c.kind == "review").with_for_update(skip_locked=True)).all()
-    if not free:
-        return
-    connection.execute(
-        update(tasks).where(tasks.c.id == bindparam("task_id")),
-        [
-            {"task_id": task_id, "generation": project.generation, "priority": scored[document_id][1]}
-            for task_id, document_id in free
-        ],
-    )
-    write(
-        connection,
-        [
-            prediction_row(label_set, document_id, prediction.suggestions, prediction.alternatives)
-            | {"source": "model", "model": project.live_model, "uncertainty": priority}
-            for document_id, (prediction, priority) in scored.items()
-        ],
-    )

@@ -1,21 +1,33 @@
 """Bringing a database up to this release's schema."""
 
+from importlib import import_module
 from importlib.resources import files
+from pkgutil import iter_modules
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Connection, MetaData, inspect, text
 from sqlalchemy.exc import DBAPIError
 
+from spanloop import store
 from spanloop.errors import ConflictError, InputError, UnavailableError
 from spanloop.store.database import Database
+from spanloop.store.declaring import metadata
 
 if TYPE_CHECKING:
     from alembic.config import Config
 
-REVISION = "0001"
+REVISION = "0008"
 """The newest migration. Knowing it here spares every command the import of Alembic."""
 
 _POSTGRESQL_LOCK = int.from_bytes(b"spanloop")
+
+
+def declared_tables() -> MetaData:
+    """`tables` declares the core, and each `*_tables` module those of one capability."""
+    for module in iter_modules(store.__path__):
+        if module.name.endswith("tables"):
+            import_module(f"{store.__name__}.{module.name}")
+    return metadata
 
 
 def migrate(database: Database) -> None:

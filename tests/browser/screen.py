@@ -7,7 +7,7 @@ from playwright.sync_api import Locator, Page, expect
 
 from spanloop.reviews import Review
 from spanloop.spans import Prediction, Span, Suggestion
-from spanloop.store import labels, predictions
+from spanloop.store import labels, rescoring
 from tests.projects import is_held_out, make_project, stored_documents
 
 # Measures the text itself, so that tests don't depend on the screen's own idea of where a character is.
@@ -183,9 +183,7 @@ class Desk(Screen):
             for position, (document, case) in enumerate(zip(self.documents, cases, strict=True))
         }
         with server.site.database.write() as connection:
-            predictions.save_scores(
-                connection, self.project, labels.load(connection, self.project.id), scored
-            )
+            rescoring.save_scores(connection, self.project, labels.load(connection, self.project.id), scored)
         self.url = f"{server.url}/projects/{self.project.name}/annotate"
         self.person = server.sign_in(page, "annotator")
         self.open(self.url)

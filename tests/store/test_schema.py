@@ -10,14 +10,15 @@ from sqlalchemy import text
 from spanloop.errors import ConflictError, InputError, SpanloopError, UnavailableError
 from spanloop.settings import Settings, read_settings
 from spanloop.site import open_site
-from spanloop.store import schema, tables
+from spanloop.store import schema
 from spanloop.store.database import Database
+from spanloop.store.schema import declared_tables
 from tests.services import free_port
 
 
 def test_the_migrations_build_exactly_the_tables(site):
     with site.database.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), declared_tables()) == []
         assert ScriptDirectory.from_config(schema.alembic_config(connection)).get_heads() == [schema.REVISION]
 
 

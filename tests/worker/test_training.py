@@ -7,7 +7,7 @@ import pytest
 
 from spanloop import activity, trained
 from spanloop.errors import SpanloopError
-from spanloop.store import browsing, jobs, labels, models, predictions
+from spanloop.store import browsing, jobs, labels, models, predictions, rescoring
 from spanloop.worker import scoring, training
 from spanloop.worker.jobs import run_attended, run_job
 from spanloop.worker.run import CancelledError
@@ -38,10 +38,10 @@ def run_next(site):
 def test_rescoring_orders_the_queue_and_yields_to_a_waiting_training(site, project, monkeypatch):
     monkeypatch.setattr(scoring, "_SHARD_DOCUMENTS", 10)
     train(site, project)
-    stale = ask(site, predictions.count_stale, reloaded(site, project))
+    stale = ask(site, rescoring.count_stale, reloaded(site, project))
     waiting = ask(site, jobs.enqueue, project.id, "train", {})
     assert run_next(site) == "score"
-    assert stale - 10 <= ask(site, predictions.count_stale, reloaded(site, project)) < stale
+    assert stale - 10 <= ask(site, rescoring.count_stale, reloaded(site, project)) < stale
     assert [job.kind for job in ask(site, jobs.ready, jobs.LANES)] == ["train", "score"]
     ask(site, jobs.cancel, waiting)
     run_next(site)

@@ -1,0 +1,8 @@
+"""Add progress and attributes."""
+
+revision = "0007"
+down_revision = "0006"
+
+
+def upgrade() -> None:
+    pass
