@@ -1,0 +1,1 @@
+"""Fields: one answer for each document, learnt from known values."""

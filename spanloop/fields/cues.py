@@ -1,0 +1,129 @@
+"""A small model of the words around a field's value.
+
+It chooses among every date, number or duration in a text or, for a text field, among the values known from
+other documents. It tells training which mentions of a value are the telling ones, and gives a second opinion.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import regex
+
+from spanloop.fields.choosing import Features, Question, Weights, chances, fit
+from spanloop.fields.finding import Finder
+from spanloop.fields.values import Field, Mention, Value
+from spanloop.text import word_offsets
+
+_LISTED_VALUES = 500
+_FEWEST_DOCUMENTS = 3
+"""A word counts as a cue once so many documents have it near a candidate."""
+_MOST_MENTIONS = 50_000
+_STIFFNESS = 1.0
+_NEAR_WORDS, _FAR_WORDS, _REACH = 3, 16, 160
+
+
+class Sighting(NamedTuple):
+    """A text, and the field's values in it. None are given if the field is absent."""
+
+    finder: Finder
+    values: tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class Cues:
+    listed: list[Value]
+    """The commonest known values of a text field."""
+    weights: Weights
+
+    def weigh(self, field: Field, finder: Finder, also: Iterable[Value] = ()) -> dict[Mention, float]:
+        """The chance that each candidate is the place of the answer. `also` adds candidates."""
+        candidates = _candidates(field, finder, [*self.listed, *also])
+        options = dict(zip(candidates, _describe(field, finder.text, candidates), strict=True))
+        return {
+            mention: chance
+            for group in _groups(field, candidates)
+            for mention, chance in zip(group, chances(self.weights, [options[each] for each in group]), strict=True)
+        }
+
+
+def learn(field: Field, sightings: Sequence[Sighting]) -> Cues:
+    """From documents, newest last, in which every value that is given can be found."""
+    listed = _commonest(sightings) if field.type == "text" else []
+    questions: list[Question] = []
+    documents: Counter[str] = Counter()
+    room = _MOST_MENTIONS
+    for finder, values in reversed(sightings):
+        candidates = _candidates(field, finder, [*listed, *values])
+        options = dict(zip(candidates, _describe(field, finder.text, candidates), strict=True))
+        documents.update({name for option in options.values() for name in option})
+        keys = {value.key for value in values}
+        questions += [
+            Question([options[mention] for mention in group], [mention.value.key in keys for mention in group])
+            for group in _groups(field, candidates)
+        ]
+        if (room := room - len(candidates)) <= 0:
+            break
+    pruned = [
+        Question([{name: size for name, size in option.items() if documents[name] >= _FEWEST_DOCUMENTS} for option in options], right)
+        for options, right in questions
+    ]
+    return Cues(listed, fit(pruned, {}, _STIFFNESS))
+
+
+def _commonest(sightings: Sequence[Sighting]) -> list[Value]:
+    spelling = {value.key: value for sighting in sightings for value in sighting.values}
+    counts = Counter(value.key for sighting in sightings for value in sighting.values)
+    return [spelling[key] for key, _ in counts.most_common(_LISTED_VALUES)]
+
+
+def _candidates(field: Field, finder: Finder, values: Sequence[Value]) -> list[Mention]:
+    distinct = {value.key: value for value in values}.values()
+    return sorted({*finder.of_type(field), *(each for value in distinct for each in finder.find(field, value))})
+
+
+def _groups(field: Field, candidates: list[Mention]) -> Iterable[list[Mention]]:
+    """Those that compete. Many values don't compete with each other."""
+    groups = defaultdict(list)
+    for mention in candidates:
+        groups[mention.value.key if field.many else ""].append(mention)
+    return groups.values()
+
+
+def _describe(field: Field, text: str, candidates: list[Mention]) -> list[Features]:
+    repeats = Counter(mention.value.key for mention in candidates)
+    order = {key: place for place, key in enumerate(repeats)}
+    size = {key: place for place, key in enumerate(sorted(repeats, key=_magnitude, reverse=True))}
+    described: list[Features] = []
+    for start, end, value in candidates:
+        before = _words(text[max(0, start - _REACH) : start])[::-1]
+        after = _words(text[end : end + _REACH])
+        names = [
+            "any",
+            f"repeats {min(repeats[value.key], 5)}",
+            f"order {min(order[value.key], 5)}",
+            f"tenth {10 * start // len(text)}",
+            f"offset {int(math.log2(start + 1))}",
+        ]
+        if field.type != "text":
+            names += [f"form {regex.sub(r'[0-9]', '0', text[start:end].casefold())}", f"size {min(size[value.key], 5)}"]
+        features = dict.fromkeys(names, 1.0)
+        for side, words in (("before", before), ("after", after)):
+            features |= {f"far {side} {word}": 0.4 for word in words[:_FAR_WORDS]}
+            features |= {f"near {side} {word}": 0.7 for word in words[: 2 * _NEAR_WORDS]}
+            features |= {f"{side} {' '.join(words[:count])}": 0.7 for count in range(1, _NEAR_WORDS + 1)}
+        described.append(features)
+    return described
+
+
+def _magnitude(key: str) -> tuple[int, str]:
+    """Puts the keys of dates, and of numbers above zero, in their natural order."""
+    return len(key.partition(".")[0]), key
+
+
+def _words(stretch: str) -> list[str]:
+    """Without punctuation, and with all numbers alike."""
+    plain = regex.sub(r"\d[\d.,:/-]*", "0", stretch.casefold())
+    return [plain[start:end] for start, end in word_offsets(plain) if plain[start].isalnum()]
