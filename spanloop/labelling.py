@@ -25,7 +25,7 @@ def has_reviews(connection: Connection, project_id: int) -> bool:
 
 def add_label(connection: Connection, project_id: int, name: str, absent: bool | None) -> str:
     """Return what was done, in words. Whether earlier reviews lack the label is never assumed."""
-    _lock_labels(connection, project_id)
+    lock_labels(connection, project_id)
     earlier = labels.load(connection, project_id)
     name = labels.add(connection, project_id, name)
     if absent:
@@ -42,11 +42,11 @@ def add_label(connection: Connection, project_id: int, name: str, absent: bool |
 
 
 def rename_label(connection: Connection, project_id: int, old: str, new: str) -> None:
-    _lock_labels(connection, project_id)
+    lock_labels(connection, project_id)
     labels.rename(connection, project_id, old, new)
 
 
-def _lock_labels(connection: Connection, project_id: int) -> None:
+def lock_labels(connection: Connection, project_id: int) -> None:
     projects.lock(connection, project_id)
     if jobs.is_running(connection, project_id, "import"):
         raise ConflictError("An import is running, and it reads the labels. Change them once it has ended.")

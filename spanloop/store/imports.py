@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, insert, select, up
 
 from spanloop.errors import ConflictError
 from spanloop.reviews import OPEN_STATES
+from spanloop.store import word_index
 from spanloop.store.bulk import insert_many
 from spanloop.store.database import Database, in_chunks
 from spanloop.store.tables import (
@@ -45,6 +46,9 @@ def add_documents(
     insert_many(connection, documents, rows)
     inserted = select(documents.c.user_key, documents.c.id).where(own, documents.c.id > last_id)
     ids = {row[0]: row[1] for row in connection.execute(inserted).all()}
+    word_index.add(
+        connection, ((ids[row["user_key"]], row["project_id"], row["text"], row["meta"]) for row in rows)
+    )
     queued = [
         {
             "project_id": row["project_id"],
@@ -95,7 +99,7 @@ def hold_out(connection: Connection, ids: Sequence[int], order: random.Random) -
     if ids:
         moved = (
             update(tasks)
-            .where(tasks.c.document_id == bindparam("moved"))
+            .where(tasks.c.document_id == bindparam("moved"), tasks.c.kind == "review")
             .values(kind="held_out", generation=0)
         )
         connection.execute(moved, [{"moved": document_id, "priority": order.random()} for document_id in ids])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select
 
 from spanloop.memory import Decision, Tally, lead
 from spanloop.store.database import in_chunks, upsert
@@ -35,6 +35,12 @@ def add(connection: Connection, label_set: LabelSet, change: Tally, data_version
         ),
         list(rows.values()),
     )
+
+
+def forget_unused(connection: Connection, project_id: int) -> None:
+    """A phrase whose votes were all taken back is still a piece of a document's text."""
+    unused = phrases.c.accepted + phrases.c.rejected <= 0
+    connection.execute(delete(phrases).where(phrases.c.project_id == project_id, unused))
 
 
 def with_leads(connection: Connection, label_set: LabelSet, leads: Sequence[str]) -> Iterator[Decision]:

@@ -28,6 +28,7 @@ users = table_with_id(
     required("role", Text),
     Column("password_hash", Text),
     required("active", Boolean, True),
+    required("sees_open_projects", Boolean, True),  # until an admin chooses their projects
     # The import that named this person, and takes the account with it if it fails.
     Column("import_id", RowId),
     required("created_at", Double),
@@ -39,6 +40,7 @@ tokens = table_with_id(
     owner("user_id", "users"),
     required("purpose", Text),
     required("digest", Text),
+    Column("name", AnyText),
     required("created_at", Double),
     Column("expires_at", Double),
     UniqueConstraint("digest"),
@@ -62,6 +64,9 @@ projects = table_with_id(
     required("data_epoch", Integer, 0),  # rises when training data is withdrawn
     required("attempted_version", BigInteger, 0),  # the data version when training was last tried
     required("attempted_at", Double),
+    required("is_open", Boolean, True),  # until an admin chooses its members
+    required("overlap_share", Double, 0),
+    required("overlap_people", Integer, 2),
     required("created_at", Double),
     UniqueConstraint("name"),
 )
@@ -80,6 +85,9 @@ labels = table_with_id(
     owner("project_id", "projects"),
     reference("import_id", "imports"),
     required("name", AnyText),
+    # Reviews and models name a label by id, so its row outlives its use.
+    Column("fate", Text),  # retired, merged, or undone with its import; null while it is in use
+    Column("merged_into", RowId),
     UniqueConstraint("project_id", "name"),
 )
 
@@ -111,6 +119,11 @@ documents = table_with_id(
     Index(None, "project_id", "id"),
     Index("ix_documents_pieces", "project_id", **only_where("piece IS NOT NULL")),
     Index(None, "project_id", "state", "held_out", "import_id"),
+    Index(
+        "ix_documents_reviewed",
+        *("project_id", "id", "state", "label_marks"),
+        **only_where("state <> 'unlabelled'"),
+    ),
 )
 
 reviews = table_with_id(
@@ -128,8 +141,25 @@ reviews = table_with_id(
     Column("seconds", Double),
     Column("repeat_key", AnyText),
     required("created_at", Double),
+    Column("change_id", RowId),  # the bulk labelling or the fix that made it
+    Column("withdrawn_by", RowId),  # the change for whose sake it does not count
     Index(None, "document_id"),
     Index(None, "user_id", "status", "document_id", **only_where("user_id IS NOT NULL")),
+    Index(None, "change_id", **only_where("change_id IS NOT NULL")),
+    Index(None, "withdrawn_by", **only_where("withdrawn_by IS NOT NULL")),
+)
+
+# Something done to many reviews at once, which can be undone at once.
+changes = table_with_id(
+    "changes",
+    owner("project_id", "projects"),
+    reference("user_id", "users"),
+    required("kind", Text),
+    required("summary", AnyText),
+    required("data_version", BigInteger),  # the project's, just before
+    required("created_at", Double),
+    Column("undone_at", Double),
+    Index(None, "project_id", "id"),
 )
 
 tasks = table_with_id(
@@ -138,7 +168,7 @@ tasks = table_with_id(
     owner("document_id", "documents"),
     reference("import_id", "imports"),
     required("kind", Text),
-    required("slot", Integer, 0),
+    required("slot", Integer, 0),  # `queue` says what this and the generation hold in overlaps and checks
     required("generation", Integer, 0),  # of the model that set the priority; 0 for a random one
     required("priority", Double),
     reference("assignee_id", "users"),
@@ -235,6 +265,10 @@ workers = Table(
 
 
 def visible(table: Table) -> ColumnElement[bool]:
-    """Leaves out the rows of imports that have not reached their last commit."""
+    """Leaves out reviews that were withdrawn, and the rows of imports that are not yet committed."""
+    return committed(table) & reviews.c.withdrawn_by.is_(None) if table is reviews else committed(table)
+
+
+def committed(table: Table) -> ColumnElement[bool]:
     unfinished = select(imports.c.id).where(~imports.c.committed)
     return or_(table.c.import_id.is_(None), table.c.import_id.not_in(unfinished))
