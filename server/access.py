@@ -11,7 +11,7 @@ from wtforms import ValidationError
 
 from spanloop import limits
 from spanloop.errors import ForbiddenError
-from spanloop.store import credentials, projects
+from spanloop.store import credentials, members
 from spanloop.store.users import Role, User
 
 from .context import is_api, reading
@@ -23,7 +23,10 @@ RULES: dict[Callable[..., Any], Rule] = {}
 
 
 def allow(rule: Rule) -> Callable[[View], View]:
-    """Name the lowest role that may use a view. A view without a rule is closed to all."""
+    """Name the lowest role that may use a view. A view without a rule is closed to all.
+
+    Under a project's path, the role is the person's in that project, and an outsider finds nothing there.
+    """
 
     def mark(view: View) -> View:
         RULES[view] = rule
@@ -52,10 +55,10 @@ def _guard() -> None:
         if rule != "anyone":
             if g.user is None:
                 raise Unauthorized("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
+            if g.project_name is not None:
+                g.project, g.user = members.enter(connection, g.user, g.project_name)
             if rule is None or not g.user.at_least(rule):
                 raise ForbiddenError(f"This needs the role {rule}, and yours is {g.user.role}.")
-        if g.project_name is not None:
-            g.project = projects.by_name(connection, g.project_name)
     if request.endpoint in ("transfer.upload", "api.start_import"):
         request.max_content_length = limits.UPLOAD_BYTES
     # A browser sends the cookie by itself, from any site's page. It never sends a bearer token so.

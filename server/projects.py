@@ -5,11 +5,11 @@ from flask.typing import ResponseReturnValue
 
 from spanloop.demo import DEMO_NAME, create_demo
 from spanloop.labelling import create_project
-from spanloop.store import documents, projects
+from spanloop.store import documents, members
 from spanloop.wording import names_in
 
 from .access import allow
-from .context import current_site, reading, writing
+from .context import current_site, current_user, reading, writing
 
 blueprint = Blueprint("projects", __name__)
 
@@ -19,7 +19,8 @@ blueprint = Blueprint("projects", __name__)
 def index() -> ResponseReturnValue:
     with reading() as connection:
         listed = [
-            (project, documents.count(connection, project.id)) for project in projects.listing(connection)
+            (project, documents.count(connection, project.id))
+            for project in members.projects_of(connection, current_user())
         ]
     offer_demo = all(project.name != DEMO_NAME for project, _ in listed)
     return render_template("projects.html", listed=listed, offer_demo=offer_demo)

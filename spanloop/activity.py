@@ -12,9 +12,18 @@ from spanloop.store.jobs import Job, Kind
 from spanloop.store.projects import Project
 from spanloop.wording import counted
 
-TITLES: dict[Kind, str] = {"import": "Import", "train": "Training", "score": "Rescoring", "export": "Export"}
-# Nothing retries an import or export, so its failure would otherwise stay for good.
-_TRANSFER_FAILURE_SECONDS = 300
+TITLES: dict[Kind, str] = {
+    "import": "Import",
+    "train": "Training",
+    "score": "Rescoring",
+    "export": "Export",
+    "teach": "Reading with sources",
+    "mistakes": "Looking for mistakes",
+    "curate": "Changing the project",
+}
+# Nothing retries the other kinds, so their failures would otherwise stay for good.
+_RETRIED: tuple[Kind, ...] = ("train", "score")
+_SHOWN_FAILURE_SECONDS = 300
 
 
 class Notice(NamedTuple):
@@ -30,10 +39,7 @@ def notices(connection: Connection, project: Project, settings: Settings) -> lis
     found = [_under_way(job) for job in unfinished]
     for kind, title in TITLES.items():
         for job in jobs.newest(connection, project.id, kind, 1):
-            is_old = (
-                kind in ("import", "export")
-                and (job.finished_at or 0) < time.time() - _TRANSFER_FAILURE_SECONDS
-            )
+            is_old = kind not in _RETRIED and (job.finished_at or 0) < time.time() - _SHOWN_FAILURE_SECONDS
             if job.state == "failed" and not is_old:
                 first_line = str(job.error).partition("\n")[0]
                 found.append(Notice("error", f"{title} failed: {first_line}"))

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field
-from pydantic_core import to_json
 from sqlalchemy import Connection
 
 from spanloop import joining
@@ -14,6 +13,7 @@ from spanloop.formats import native
 from spanloop.formats.records import Entry, Spans
 from spanloop.formats.writing import WRITERS
 from spanloop.holdout import Split, split_of
+from spanloop.queries import meta_test
 from spanloop.reviews import FinalLabels, final_labels, latest_verdicts
 from spanloop.spans import Span
 from spanloop.store import documents, labels, predictions, projects, users
@@ -22,7 +22,8 @@ from spanloop.store.labels import LabelSet
 from spanloop.wording import counted, tallied
 
 _CHUNK_BYTES = 1 << 16
-_INCOMPLETE = "Left out as unlabelled, flagged or disputed (--all includes them)"
+_INCOMPLETE = "Left out as unlabelled, flagged, disputed or waiting for a reader (--all includes them)"
+_BLIND = "Documents that wait for a reader, whose reviews only `spanloop export --all` gives"
 
 
 class ExportOptions(BaseModel):
@@ -47,14 +48,18 @@ class ExportOptions(BaseModel):
 class Export:
     """Refuses when it is made, so that nothing is written before an error. Then it streams."""
 
-    def __init__(self, connection: Connection, project_id: int, options: ExportOptions) -> None:
+    def __init__(
+        self, connection: Connection, project_id: int, options: ExportOptions, *, blind: bool = True
+    ) -> None:
+        """Only a backup lifts `blind`, and so holds the reviews of documents that wait for a reader."""
+        self._blind = blind
         if options.format not in WRITERS:
             raise InputError(f"There is no format {options.format!r}. The formats are: {', '.join(WRITERS)}.")
         self._connection = connection
         self._options = options
         self._project = projects.by_id(connection, project_id)
         self._label_set = labels.load(connection, project_id)
-        self._meta = _meta_filter(options.meta)
+        self._has_meta = meta_test(options.meta)
         ids = self._label_set.ids
         only = [
             part.strip() for name in options.labels for part in ([name] if name in ids else name.split(","))
@@ -122,10 +127,7 @@ class Export:
             return False
         if options.search and options.search.casefold() not in document.text.casefold():
             return False
-        return all(
-            key in document.meta and _as_typed(document.meta[key]) == value
-            for key, value in self._meta.items()
-        )
+        return self._has_meta(document.meta)
 
     def _readings(self, pieces: Sequence[Document]) -> Iterator[tuple[str | None, FinalLabels]]:
         """The final labels, or each person's own."""
@@ -136,13 +138,15 @@ class Export:
         if not (self._options.per_annotator or self._author):
             yield None, combined([piece.final for piece in pieces])
             return
-        authors = dict.fromkeys(author for piece in pieces for author in latest_verdicts(piece.reviews))
+        authors = dict.fromkeys(
+            author for piece in pieces for author in latest_verdicts(piece.reviews_seen_by(None))
+        )
         if not authors and not self._author:
             yield None, FinalLabels("unlabelled")
         for author in authors:
             if self._author in (None, author):
                 own = [
-                    final_labels([each for each in piece.reviews if each.author == author])
+                    final_labels([each for each in piece.reviews_seen_by(None) if each.author == author])
                     for piece in pieces
                 ]
                 yield self._names.get(author), combined(own)
@@ -173,11 +177,12 @@ class Export:
         return final.with_attributes(span for span in spans if span.label in self._wanted)
 
     def _history(self, document: Document) -> dict[str, Any]:
+        reviews = document.reviews_seen_by(None) if self._blind else document.reviews
+        self._notes[_BLIND] += len(reviews) < len(document.reviews)
         history: dict[str, Any] = {
             "held_out": document.held_out,
             "reviews": [
-                native.review_object(each, self._names.get(each.author), self._labels)
-                for each in document.reviews
+                native.review_object(each, self._names.get(each.author), self._labels) for each in reviews
             ],
         }
         if document.piece:
@@ -186,19 +191,9 @@ class Export:
             history["suggestions"] = [span[:4] for span in suggested if span.label in self._wanted]
         if not self._written:
             history["project"] = {"labels": self._labels, "guidelines": self._project.guidelines}
+            if self._label_set.attributes:
+                history["project"]["attributes"] = self._label_set.attributes
         return history
-
-
-def _meta_filter(conditions: Iterable[str]) -> dict[str, str]:
-    pairs = [condition.partition("=") for condition in conditions]
-    for key, equals, _ in pairs:
-        if not equals:
-            raise InputError(f"The meta filter {key!r} must look like KEY=VALUE.")
-    return {key: value for key, _, value in pairs}
-
-
-def _as_typed(value: Any) -> str:
-    return value if isinstance(value, str) else to_json(value).decode()
 
 
 def unknown_in_reviews(
@@ -223,6 +218,7 @@ def _refuse_to_drop_reviews(connection: Connection, label_set: LabelSet, wanted:
     others = ",".join(name for name in label_set.ids if name in wanted and name not in late)
     ways = [
         *([f"export only the other labels (--labels {others})"] if others else []),
+        "have them checked for it (the Labels page)",
         "say that it does not occur in them (`spanloop label PROJECT NAME --absent`, or the Labels page)",
         "export everything, with those marked as partial (--all)",
     ]

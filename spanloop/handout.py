@@ -1,23 +1,23 @@
 """Handing a document to a person, with everything that the annotation screen shows."""
 
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
-from spanloop import memory
+from spanloop.attributes import values_in
 from spanloop.errors import ForbiddenError
-from spanloop.reviews import OPEN_STATES, Origin, Review, Status, latest_verdicts
-from spanloop.spans import Span, Suggestion
-from spanloop.store import documents, labels, models, phrases, predictions, queue, users
+from spanloop.proposals import Proposal, Proposals, ShownSpan, from_reviews, propose
+from spanloop.reviews import OPEN_STATES, Detail, Origin, Review, Status, is_reading, latest_verdicts
+from spanloop.spans import Span
+from spanloop.store import checks, documents, labels, overlaps, pdfs, queue, users
 from spanloop.store.database import Database
 from spanloop.store.documents import Counts, Document
 from spanloop.store.labels import LabelSet
 from spanloop.store.projects import Project
 from spanloop.store.users import User
-from spanloop.suggesting import combine
 from spanloop.wording import counted
 
 HELD_OUT_WANTED = 200
@@ -30,17 +30,7 @@ _HELD_OUT_NOTICE = (
 )
 _RULING_NOTICE = "Others have reviewed this document. What you save here becomes its final labels."
 _RULED_NOTICE = "A reviewer has settled this document, so your changes won't count. To reopen it, flag it."
-
-
-class ShownSpan(BaseModel):
-    start: int
-    end: int
-    label: str
-
-
-class Proposal(ShownSpan):
-    confidence: float | None
-    source: str
+_CHECK_NOTICE = "This document was reviewed before the project had {0}. Mark only {0}; its other spans stay."
 
 
 class ConfirmedSpan(ShownSpan):
@@ -59,7 +49,10 @@ class View(BaseModel):
     id: str | int
     text: str
     meta: dict[str, Any]
-    labels: list[str]
+    pages: int = Field(description="How many pages of a PDF it stands on, or 0.")
+    labels: list[str] = Field(description="Those to read it for, and so the review's `coverage`.")
+    all_labels: list[str]
+    attributes: dict[str, list[str]]
     held_out: bool
     notice: str | None
     suggestions: list[Proposal]
@@ -68,6 +61,7 @@ class View(BaseModel):
     revision: int
     ruling: bool
     spans: list[ConfirmedSpan] | None
+    context: list[ShownSpan] = Field(description="The final spans of the labels that it is not read for.")
     rejected: list[ShownSpan]
     status: Status | None
     comments: list[Comment]
@@ -83,29 +77,19 @@ def next_document(
     skipped: bool = False,
 ) -> View | None:
     with database.write() as connection:
-        document_id = queue.claim(
-            connection, project.id, user.id, _kinds(connection, project, chance), exclude, skipped=skipped
-        )
-    if document_id is None:
-        return None
-    with database.read() as connection:
-        label_set = labels.load(connection, project.id)
-        return _view(
-            connection, project, label_set, documents.by_id(connection, label_set, document_id), user
-        )
+        kinds = _kinds(connection, project, chance)
+        while task := queue.claim(connection, project.id, user.id, kinds, exclude, skipped=skipped):
+            if _start(connection, project, task):
+                break
+    return _hand_out(database, project, user, task.document_id, task) if task else None
 
 
 def open_document(database: Database, project: Project, user: User, document_id: int) -> View:
     with database.write() as connection:
-        queue.claim_document(connection, project.id, user.id, document_id)
-    with database.read() as connection:
-        label_set = labels.load(connection, project.id)
-        document = documents.by_id(connection, label_set, document_id)
-        if not may_open(document, user):
-            raise ForbiddenError(
-                "Someone else has reviewed this document. A reviewer or an admin can change it."
-            )
-        return _view(connection, project, label_set, document, user)
+        task = queue.claim_document(connection, project.id, user.id, document_id)
+        if task and not _start(connection, project, task):
+            task = None
+    return _hand_out(database, project, user, document_id, task)
 
 
 def may_open(document: Document, user: User) -> bool:
@@ -120,18 +104,21 @@ def why_empty(counts: Counts, waiting: queue.Waiting) -> str | None:
     """Why a person would be handed nothing, or None if they would get a document."""
     if not counts.documents:
         return "This project has no documents yet. An admin can add some on the Upload page."
-    if not counts.queued:
-        return "Every document has been reviewed. An admin can export them, or upload more."
-    if counts.queued > waiting.skipped + waiting.with_others:
+    if waiting.any_free:
         return None
-    reasons = []
-    if waiting.skipped:
-        reasons.append(f"{counted(waiting.skipped, 'document')} that you skipped")
-    if waiting.with_others:
-        reasons.append(
-            f"{counted(waiting.with_others, 'document')} held by others, "
-            f"free again after {queue.LEASE_SECONDS // 60} idle minutes"
+    held = f"held by others, free again after {queue.LEASE_SECONDS // 60} idle minutes"
+    reasons = [
+        f"{counted(number, 'document')} {reason}"
+        for number, reason in (
+            (waiting.skipped, "that you skipped"),
+            (waiting.with_others, held),
+            (waiting.assigned_to_others, "assigned to others"),
+            (waiting.for_colleagues, "that you have reviewed and a colleague has yet to"),
         )
+        if number
+    ]
+    if not reasons:
+        return "Every document has been reviewed. An admin can export them, or upload more."
     return f"The queue has only {', and '.join(reasons)}."
 
 
@@ -145,67 +132,126 @@ def _kinds(connection: Connection, project: Project, chance: random.Random) -> l
     return ["held_out", "review"] if held_out_first else ["review", "held_out"]
 
 
-def _view(
-    connection: Connection, project: Project, label_set: LabelSet, document: Document, user: User
-) -> View:
-    verdicts = latest_verdicts(document.reviews)
-    own = verdicts.get(user.id)
-    ruling = user.at_least("reviewer") and any(author != user.id for author in verdicts)
-    visible = list(verdicts.values()) if ruling else [own] if own else []
-    suggestions, alternatives, model = _proposals(
-        connection, project, label_set, document, reviewed=bool(visible)
-    )
-    spans = None
-    if visible:
-        final = document.final
-        # Of a dispute, a reviewer gets what was agreed, and the rest one key away.
-        if ruling and final.state != "flagged":
-            spans = {span: final.details[span] for span in final.known.spans}
-            alternatives = [Suggestion(*span, None, "review") for span in final.known.disputed]
-        else:
-            spans = dict(next((each for each in visible if each.status == "flagged"), visible[0]).spans)
+def _start(connection: Connection, project: Project, task: queue.Task) -> bool:
+    """False for a check whose label is no longer in use, which ends all of that label's checks."""
+    if task.kind != "check":
+        overlaps.begin(connection, project, task.document_id)
+    elif not checks.label_of(labels.load(connection, project.id), task.slot):
+        checks.drop(connection, project.id, task.slot)
+        return False
+    return True
 
-    notice = _RULING_NOTICE if ruling else _HELD_OUT_NOTICE if document.held_out else None
-    if own and not ruling and any(review.ruling and review.author != user.id for review in document.reviews):
-        notice = _RULED_NOTICE
-    mine = [review for review in document.reviews if review.author == user.id]
-    view = {
+
+def _hand_out(
+    database: Database, project: Project, user: User, document_id: int, task: queue.Task | None
+) -> View:
+    with database.read() as connection:
+        label_set = labels.load(connection, project.id)
+        document = documents.by_id(connection, label_set, document_id)
+        if not task and not may_open(document, user):
+            raise ForbiddenError(
+                "Someone else has reviewed this document. A reviewer or an admin can change it."
+            )
+        checked = checks.label_of(label_set, task.slot) if task and task.kind == "check" else None
+        shown = (
+            _for_check(document, checked) if checked else _for_review(connection, label_set, document, user)
+        )
+        frozen = overlaps.proposals(connection, document.id) if document.people > 1 and not checked else None
+        if shown["spans"] is not None:
+            disputed = document.final.known.disputed if shown["ruling"] else ()
+            proposals = Proposals(alternatives=from_reviews(disputed, document.final, label_set))
+        else:
+            proposals = (
+                Proposals.thawed(frozen, label_set) if frozen else propose(connection, label_set, document)
+            )
+        shown |= _for_anyone(connection, label_set, document, shown["labels"])
+    if document.people > 1 and not document.final.known.covered and not frozen and shown["spans"] is None:
+        with database.write() as connection:  # the model and phrase memory move on before the next reader
+            frozen = overlaps.freeze(connection, document.id, proposals.frozen(label_set))
+        proposals = Proposals.thawed(frozen, label_set)
+    return View.model_validate(shown | dict(proposals.only(frozenset(shown["labels"]))))
+
+
+def _for_anyone(
+    connection: Connection, label_set: LabelSet, document: Document, asked: Collection[str]
+) -> dict[str, Any]:
+    others = document.final.known.spans if len(asked) < len(label_set.ids) else ()
+    return {
         "document": document.id,
         "id": document.key,
         "text": document.text,
         "meta": document.meta,
-        "labels": list(label_set.ids),
+        "pages": len(pdfs.outline(connection, label_set.project_id, document)),
+        "all_labels": list(label_set.ids),
+        "attributes": label_set.attributes,
         "held_out": document.held_out,
-        "notice": notice,
-        "suggestions": [span._asdict() for span in suggestions],
-        "alternatives": [span._asdict() for span in alternatives],
-        "model": model,
         "revision": len(document.reviews),
+        "context": _objects(span for span in others if span.label not in asked),
+    }
+
+
+def _for_check(document: Document, label: str) -> dict[str, Any]:
+    notice = _CHECK_NOTICE.format(label) + (f" {_HELD_OUT_NOTICE}" if document.held_out else "")
+    blank: dict[str, Any] = {"ruling": False, "spans": None, "rejected": [], "status": None, "comments": []}
+    return blank | {"labels": [label], "notice": notice}
+
+
+def _for_review(
+    connection: Connection, label_set: LabelSet, document: Document, user: User
+) -> dict[str, Any]:
+    """A reviewer gets what others agreed on, to rule on it. Anyone else gets only their own work."""
+    final = document.final
+    verdicts = latest_verdicts(document.reviews_seen_by(user.id))
+    own = verdicts.get(user.id)
+    ruling = user.at_least("reviewer") and any(author != user.id for author in verdicts)
+    visible = list(verdicts.values()) if ruling else [own] if own else []
+    spans: Mapping[Span, Detail] | None = None
+    if flagged := [each for each in visible if each.status == "flagged" and final.state != "done"]:
+        spans = flagged[0].spans
+    elif final.state not in OPEN_STATES or any(map(is_reading, visible)):
+        agreed = {span: final.details[span] for span in final.known.spans}
+        spans = own.spans if own and not ruling else agreed if ruling else None
+
+    asked = label_set.all
+    if own and own.covered and not ruling and final.known.covered - own.covered:
+        asked = own.covered  # they checked it for a new label, and must not now deny its other spans
+    notice = (
+        _RULING_NOTICE if ruling and spans is not None else _HELD_OUT_NOTICE if document.held_out else None
+    )
+    rulings = (each for each in document.reviews if each.ruling and each.covered and each.author != user.id)
+    if own and not ruling and any(asked <= (each.covered or asked) for each in rulings):
+        notice = _RULED_NOTICE
+    mine = [review for review in document.reviews if review.author == user.id]
+    rejected = {span for review in visible for span in review.rejected}
+    return {
+        "labels": [name for name in label_set.ids if name in asked],
+        "notice": notice,
         "ruling": ruling,
-        "spans": None
-        if spans is None
-        else [span._asdict() | {"origin": spans[span].origin} for span in sorted(spans)],
-        "rejected": [span._asdict() for span in sorted(_rejected(visible) - set(spans or ()))],
-        "status": own.status if own else mine[-1].status if mine else None,
+        "spans": None if spans is None else _confirmed(spans, asked, label_set),
+        "rejected": _objects(sorted(rejected - set(spans or ()))),
+        "status": own.status if own and spans is not None else "skipped" if _last_skipped(mine) else None,
         "comments": _comments(connection, visible),
     }
-    return View.model_validate(view)
 
 
-def _rejected(reviews: list[Review]) -> set[Span]:
-    return {span for review in reviews for span in review.rejected}
+def _last_skipped(reviews: list[Review]) -> bool:
+    return bool(reviews) and reviews[-1].status == "skipped"
 
 
-def _proposals(
-    connection: Connection, project: Project, label_set: LabelSet, document: Document, *, reviewed: bool
-) -> tuple[list[Suggestion], list[Suggestion], int | None]:
-    if document.held_out or reviewed:
-        return [], [], None
-    stored = predictions.of_documents(connection, label_set, [document.id])[document.id]
-    number = next((source.model for source in stored if source.model), None)
-    trained_version = models.by_number(connection, project.id, number).data_version if number else -1
-    remembered = memory.recall(document.text, lambda leads: phrases.with_leads(connection, label_set, leads))
-    return *combine(stored, remembered, trained_version), number
+def _objects(spans: Iterable[Span]) -> list[dict[str, Any]]:
+    return [span._asdict() for span in spans]
+
+
+def _confirmed(
+    spans: Mapping[Span, Detail], asked: frozenset[str], label_set: LabelSet
+) -> list[dict[str, Any]]:
+    return [
+        span._asdict()
+        | {"origin": spans[span].origin}
+        | values_in(spans[span].attributes, label_set.attributes)
+        for span in sorted(spans)
+        if span.label in asked
+    ]
 
 
 def _comments(connection: Connection, reviews: list[Review]) -> list[dict[str, str]]:

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
+from spanloop.attributes import Attributes, agreed_keys
 from spanloop.spans import Known, Span
 
 Status = Literal["done", "skipped", "flagged"]
-Origin = Literal["drawn", "model", "memory", "import", "alternative", "edited"]
-State = Literal["unlabelled", "partial", "done", "disputed", "flagged"]
+Origin = Literal["drawn", "model", "memory", "import", "alternative", "edited", "teacher", "rule", "review"]
+State = Literal["unlabelled", "partial", "waiting", "done", "disputed", "flagged"]
 
-OPEN_STATES: tuple[State, ...] = ("unlabelled", "partial")
+OPEN_STATES: tuple[State, ...] = ("unlabelled", "partial", "waiting")
 """Documents in these states are still in the queue."""
 
 
@@ -77,18 +79,34 @@ def _revised(earlier: Review, later: Review) -> Review:
     return replace(later, spans=spans, covered=covered, rejected=tuple(sorted(rejected - spans.keys())))
 
 
-def final_labels(reviews: Sequence[Review]) -> FinalLabels:
-    """A reviewer's ruling if there is one, else what everyone agrees on, with the rest unknown."""
+def is_reading(review: Review) -> bool:
+    """Whether its author went through the text, rather than skip it or confirm a span or two."""
+    return review.status == "flagged" or (review.status == "done" and review.covered is not None)
+
+
+def readers(reviews: Iterable[Review]) -> set[int | None]:
+    return {review.author for review in reviews if is_reading(review)}
+
+
+def final_labels(
+    reviews: Sequence[Review], attributes: Attributes = MappingProxyType({}), people: int = 1
+) -> FinalLabels:
+    """A reviewer's ruling if there is one, else what everyone agrees on, with the rest unknown.
+
+    Of a document that goes to several people, nothing is known until they have all read it.
+    """
     rulings = [index for index, review in enumerate(reviews) if review.ruling and review.status == "done"]
     # A ruling answers the flags that came before it, but not a later one.
     latest = latest_verdicts(reviews[rulings[-1] :] if rulings else reviews)
     if not latest:
         return FinalLabels("unlabelled")
+    if people > 1 and len(readers(reviews)) < people and not readers(reviews[index] for index in rulings):
+        return FinalLabels("waiting")
     if any(review.status == "flagged" for review in latest.values()):
         return FinalLabels("flagged")
     if not rulings:
-        return _agreement(list(latest.values()))
-    return _agreement(_overruled([review for review in reviews if review.status == "done"]))
+        return _agreement(list(latest.values()), attributes)
+    return _agreement(_overruled([review for review in reviews if review.status == "done"]), attributes)
 
 
 def _overruled(finished: Sequence[Review]) -> list[Review]:
@@ -104,7 +122,7 @@ def _overruled(finished: Sequence[Review]) -> list[Review]:
     ]
 
 
-def _agreement(verdicts: Sequence[Review]) -> FinalLabels:
+def _agreement(verdicts: Sequence[Review], attributes: Attributes) -> FinalLabels:
     details: dict[Span, Detail] = {}
     rejected: set[Span] = set()
     for review in verdicts:
@@ -113,6 +131,12 @@ def _agreement(verdicts: Sequence[Review]) -> FinalLabels:
     disputed = {
         span for review in verdicts for span in details.keys() - review.spans if _denies(review, span)
     }
+    contested = bool(disputed)
+    for span in details.keys() - disputed if attributes and len(verdicts) > 1 else ():
+        given = [review.spans[span].attributes for review in verdicts if span in review.spans]
+        keys, values_differ = agreed_keys(given, attributes)
+        details[span] = details[span]._replace(attributes=keys)
+        contested |= values_differ
     coverages = [review.covered for review in verdicts if review.covered is not None]
     known = Known(
         spans=tuple(sorted(details.keys() - disputed)),
@@ -120,7 +144,7 @@ def _agreement(verdicts: Sequence[Review]) -> FinalLabels:
         rejected=tuple(sorted(rejected - details.keys())),
         disputed=tuple(sorted(disputed)),
     )
-    return FinalLabels("partial" if not coverages else "disputed" if disputed else "done", known, details)
+    return FinalLabels("partial" if not coverages else "disputed" if contested else "done", known, details)
 
 
 def _denies(review: Review, span: Span) -> bool:

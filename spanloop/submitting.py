@@ -7,10 +7,11 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from spanloop import limits
+from spanloop.attributes import revised_keys
 from spanloop.errors import ConflictError, ForbiddenError, InputError
-from spanloop.reviews import OPEN_STATES, Detail, Origin, Review, Status
+from spanloop.reviews import OPEN_STATES, Detail, Origin, Review, Status, is_reading
 from spanloop.spans import Span, fit_to_text
-from spanloop.store import documents, labels, projects, queue, reviews
+from spanloop.store import checks, documents, labels, overlaps, projects, queue, reviews
 from spanloop.store.database import Database
 from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
@@ -19,7 +20,7 @@ from spanloop.store.users import User
 RowId = Annotated[int, Field(ge=1, le=limits.ROW_ID)]
 
 
-class SubmittedSpan(BaseModel, strict=True):
+class SubmittedSpan(BaseModel, strict=True, extra="allow"):
     start: int
     end: int
     label: str
@@ -46,10 +47,16 @@ def submit(database: Database, project_id: int, user: User, submission: Submissi
         project = projects.lock(connection, project_id)
         label_set = labels.load(connection, project_id)
         document = documents.by_id(connection, label_set, submission.document)
-        review = _review(submission, user, document, label_set)
+        checked = document.reviews and checks.held_label(connection, label_set, user.id, document.id)
+        asked = frozenset([checked]) if checked and not submission.ruling else label_set.all
+        review = _review(submission, user, document, label_set, asked)
         if revision := _repeated_revision(connection, document, review, submission.key):
             return revision
         _refuse_if_stale(review, document, submission.base_revision)
+        if is_reading(review) and project.overlap_share:  # a program may review what it was never handed
+            overlaps.begin(connection, project, document.id)
+            document = documents.by_id(connection, label_set, document.id)
+        _refuse_to_cut_overlap_short(review, document)
         reviews.append(
             connection,
             label_set,
@@ -62,8 +69,8 @@ def submit(database: Database, project_id: int, user: User, submission: Submissi
         after = replace(document, reviews=[*document.reviews, review])
         if review.status != "skipped":
             reviews.settle(connection, project, label_set, reviews.retract([document]), [after])
-        if after.final.state in OPEN_STATES:
-            queue.release(connection, user.id, document.id)
+        if after.final.state in OPEN_STATES or checked:
+            queue.release(connection, user.id, document.id, skipped=review.status == "skipped")
     return len(after.reviews)
 
 
@@ -84,7 +91,9 @@ def _repeated_revision(
     return revision
 
 
-def _review(submission: Submission, user: User, document: Document, label_set: LabelSet) -> Review:
+def _review(
+    submission: Submission, user: User, document: Document, label_set: LabelSet, asked: frozenset[str]
+) -> Review:
     if submission.ruling and not user.at_least("reviewer"):
         raise ForbiddenError("Only a reviewer or an admin can make a ruling.")
     if submission.status == "done" and submission.spans is None:
@@ -97,13 +106,17 @@ def _review(submission: Submission, user: User, document: Document, label_set: L
         return fit_to_text(Span(given.start, given.end, given.label), document.text)
 
     # The screen does not know a span's imported keys, so a span that stays in place keeps them.
-    earlier = {span: detail.attributes for each in document.reviews for span, detail in each.spans.items()}
+    seen = sorted(
+        document.reviews_seen_by(user.id), key=lambda each: each.author == user.id and not submission.ruling
+    )
+    earlier = {span: detail.attributes for each in seen for span, detail in each.spans.items()}
     by_place = {span[:2]: attributes for span, attributes in earlier.items()}
     spans = {}
     for given in submission.spans or ():
         span = checked(given)
-        spans[span] = Detail(given.origin, earlier.get(span, by_place.get(span[:2])))
-    covered = frozenset(label_set.ids if submission.coverage is None else submission.coverage)
+        keys = earlier.get(span, by_place.get(span[:2]))
+        spans[span] = Detail(given.origin, revised_keys(keys, given.model_extra or {}, label_set.attributes))
+    covered = asked if submission.coverage is None else frozenset(submission.coverage)
     label_set.check(covered)
     return Review(
         author=user.id,
@@ -114,6 +127,19 @@ def _review(submission: Submission, user: User, document: Document, label_set: L
         ruling=submission.ruling,
         comment=submission.comment or "",
     )
+
+
+def _refuse_to_cut_overlap_short(review: Review, document: Document) -> None:
+    if (
+        review.ruling
+        and review.status == "done"
+        and document.people > 1
+        and document.final.state in OPEN_STATES
+    ):
+        raise ConflictError(
+            f"This document goes to {document.people} people, and can be ruled on once all have read it. "
+            "Send an ordinary review, or end the wait on the Team page."
+        )
 
 
 def _refuse_if_stale(review: Review, document: Document, base_revision: int | None) -> None:

@@ -131,7 +131,7 @@ def test_the_newest_models_scores_come_first(site, take):
     for _ in range(3):
         views.append(take(reloaded(site, project), user, [view["document"] for view in views]))
     assert [(view["document"], view["model"]) for view in views] == [(high, 2), (low, 2), (old, 1)]
-    assert views[0]["suggestions"] == [ADA | {"confidence": 0.8, "source": "model"}]
+    assert views[0]["suggestions"] == [ADA | {"confidence": 0.8, "source": "model", "by": None}]
     assert [each["label"] for each in views[0]["alternatives"]] == ["LOC"]
 
 

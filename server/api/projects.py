@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from spanloop import labelling
-from spanloop.store import documents, labels, projects
+from spanloop.store import documents, labels, members, projects
 
-from ..context import current_project, reading, writing
+from ..context import current_project, current_user, reading, writing
 from .routing import Page, Paging, endpoint, page_of
 
 
@@ -35,10 +35,12 @@ def _described(connection: Connection, project_id: int) -> Project:
 
 @endpoint("GET", "/projects", "annotator", Page[Project])
 def list_projects(query: Paging) -> dict[str, Any]:
-    """The projects, oldest first."""
+    """The projects that you may work in, oldest first."""
     with reading() as connection:
         ids = sorted(
-            project.id for project in projects.listing(connection) if project.id > (query.cursor or 0)
+            project.id
+            for project in members.projects_of(connection, current_user())
+            if project.id > (query.cursor or 0)
         )
         page = page_of(ids, query.limit, int)
         return page | {"items": [_described(connection, project_id) for project_id in page["items"]]}

@@ -32,7 +32,7 @@ def command(project_name: str, format: str | None, output: str, **chosen: Any) -
     """Write the documents of PROJECT whose labels are complete. Suggestions never go out as spans."""
     wanted = ExportOptions(format=format or _format_of(output), **chosen)
     with open_site().database.read() as connection:
-        export = Export(connection, projects.by_name(connection, project_name).id, wanted)
+        export = Export(connection, projects.by_name(connection, project_name).id, wanted, blind=False)
         with options.writing(output) as file, progress("Exporting") as show:
             file.writelines(export.chunks(show))
     click.echo(export.report(), err=True)

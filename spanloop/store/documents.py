@@ -2,17 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
+from spanloop.attributes import Attributes, known_values
 from spanloop.errors import NotFoundError
 from spanloop.reviews import OPEN_STATES, Detail, FinalLabels, Review, State, final_labels
 from spanloop.spans import Example, Span
 from spanloop.store.database import in_chunks
 from spanloop.store.labels import LabelSet
 from spanloop.store.tables import documents, reviews, visible
+from spanloop.store.team_tables import overlaps
 
 _PAGE_ROWS = 500
 _LABELLED: tuple[State, ...] = ("partial", "done", "disputed")
@@ -28,6 +30,7 @@ _COLUMNS = documents.c[
     "held_out",
     "import_id",
 ]
+_SELECT = select(*_COLUMNS, overlaps.c.people).outerjoin_from(documents, overlaps)
 _REVIEW_COLUMNS = reviews.c[
     "document_id", "user_id", "spans", "coverage_id", "status", "rejected", "ruling", "comment"
 ]
@@ -47,14 +50,25 @@ class Document:
     import_id: int | None
     reviews: Sequence[Review]
     """Oldest first. Their number is the document's revision."""
+    attributes: Attributes = field(default_factory=dict)
+    people: int = 1
+    """How many are to read it."""
 
     @property
     def final(self) -> FinalLabels:
-        return final_labels(self.reviews)
+        return final_labels(self.reviews, self.attributes, self.people)
+
+    def reviews_seen_by(self, user_id: int | None) -> Sequence[Review]:
+        """While it waits for a reader, nobody sees a colleague's answer, whatever their role."""
+        if self.people > 1 and self.final.state == "waiting":
+            return [review for review in self.reviews if user_id and review.author == user_id]
+        return self.reviews
 
     @property
     def example(self) -> Example:
-        return Example(self.text, self.final.known)
+        final = self.final
+        keys = final.with_attributes(final.known.spans) if self.attributes else {}
+        return Example(self.text, final.known, attributes=known_values(keys, self.attributes))
 
 
 class Counts(NamedTuple):
@@ -64,6 +78,8 @@ class Counts(NamedTuple):
     held_out_done: int
     flagged: int
     disputed: int
+    waiting: int
+    """Of the queued ones, those that have some of their reviews."""
 
 
 def by_id(connection: Connection, label_set: LabelSet, document_id: int) -> Document:
@@ -126,9 +142,8 @@ def count(connection: Connection, project_id: int) -> Counts:
         states[state] += number
         held_out_done += number if held_out and state == "done" else 0
     queued = sum(states[state] for state in OPEN_STATES)
-    return Counts(
-        states.total(), queued, states["done"], held_out_done, states["flagged"], states["disputed"]
-    )
+    rest = (states[state] for state in ("flagged", "disputed", "waiting"))
+    return Counts(states.total(), queued, states["done"], held_out_done, *rest)
 
 
 def count_labelled(connection: Connection, project_id: int, *, held_out: bool, most: int) -> int:
@@ -193,7 +208,7 @@ def _page(
     limit: int | None = None,
     hidden: bool = False,
 ) -> list[Document]:
-    query = select(*_COLUMNS).where(documents.c.project_id == label_set.project_id, *conditions)
+    query = _SELECT.where(documents.c.project_id == label_set.project_id, *conditions)
     if not hidden:
         query = query.where(visible(documents))
     rows = connection.execute(query.order_by(documents.c.id).limit(limit)).all()
@@ -210,8 +225,10 @@ def _page(
             held_out,
             origin,
             found.get(row_id, ()),
+            label_set.attributes,
+            people or 1,
         )
-        for row_id, key, is_number, text, meta, fields, piece, text_hash, held_out, origin in rows
+        for row_id, key, is_number, text, meta, fields, piece, text_hash, held_out, origin, people in rows
     ]
 
 
@@ -219,9 +236,8 @@ def _reviews_of(
     connection: Connection, label_set: LabelSet, ids: list[int], hidden: bool
 ) -> dict[int, list[Review]]:
     query = select(*_REVIEW_COLUMNS).where(reviews.c.document_id.in_(ids))
-    if not hidden:
-        query = query.where(visible(reviews))
-    names = label_set.names
+    query = query.where(reviews.c.withdrawn_by.is_(None) if hidden else visible(reviews))
+    names, retired = label_set.names, label_set.retired
     found: dict[int, list[Review]] = defaultdict(list)
     for document_id, author, spans, coverage_id, status, rejected, ruling, comment in connection.execute(
         query.order_by(reviews.c.document_id, reviews.c.id)
@@ -229,10 +245,18 @@ def _reviews_of(
         found[document_id].append(
             Review(
                 author,
-                {Span(start, end, names[label]): Detail(*detail) for start, end, label, *detail in spans},
+                {
+                    Span(start, end, names[label]): Detail(*detail)
+                    for start, end, label, *detail in spans
+                    if label not in retired
+                },
                 None if coverage_id is None else label_set.coverages[coverage_id],
                 status,
-                tuple(Span(start, end, names[label]) for start, end, label in rejected) if rejected else (),
+                tuple(
+                    Span(start, end, names[label]) for start, end, label in rejected if label not in retired
+                )
+                if rejected
+                else (),
                 ruling,
                 comment or "",
             )

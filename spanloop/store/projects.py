@@ -22,9 +22,12 @@ class Project(NamedTuple):
     data_epoch: int
     attempted_version: int
     attempted_at: float
+    is_open: bool
+    overlap_share: float
+    overlap_people: int
 
 
-_SELECT = select(*(projects.c[name] for name in Project._fields))
+SELECT_PROJECT = select(*(projects.c[name] for name in Project._fields))
 
 
 def create(connection: Connection, name: str) -> Project:
@@ -40,7 +43,7 @@ def create(connection: Connection, name: str) -> Project:
 
 
 def find(connection: Connection, name: str) -> Project | None:
-    row = connection.execute(_SELECT.where(projects.c.name == clean_name(name, "project"))).first()
+    row = connection.execute(SELECT_PROJECT.where(projects.c.name == clean_name(name, "project"))).first()
     return Project(*row) if row else None
 
 
@@ -55,17 +58,17 @@ def by_name(connection: Connection, name: str) -> Project:
 
 
 def by_id(connection: Connection, project_id: int) -> Project:
-    return Project(*connection.execute(_SELECT.where(projects.c.id == project_id)).one())
+    return Project(*connection.execute(SELECT_PROJECT.where(projects.c.id == project_id)).one())
 
 
 def lock(connection: Connection, project_id: int) -> Project:
     """Whatever changes a project's labels, reviews or models takes this lock first, so they take turns."""
-    query = _SELECT.where(projects.c.id == project_id).with_for_update(key_share=True)
+    query = SELECT_PROJECT.where(projects.c.id == project_id).with_for_update(key_share=True)
     return Project(*connection.execute(query).one())
 
 
 def listing(connection: Connection) -> list[Project]:
-    return [Project(*row) for row in connection.execute(_SELECT.order_by(projects.c.name))]
+    return [Project(*row) for row in connection.execute(SELECT_PROJECT.order_by(projects.c.name))]
 
 
 def change(connection: Connection, project_id: int, **values: Any) -> None:

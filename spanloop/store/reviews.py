@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from spanloop.memory import Tally, votes
-from spanloop.reviews import OPEN_STATES, FinalLabels, Review
-from spanloop.store import labels, phrases, projects, queue
+from spanloop.reviews import FinalLabels, Review
+from spanloop.store import checks, labels, phrases, projects
 from spanloop.store.database import in_chunks
 from spanloop.store.documents import Document, by_ids, reviewed_without
 from spanloop.store.labels import LabelSet
 from spanloop.store.projects import Project
-from spanloop.store.tables import documents, reviews, tasks, visible
+from spanloop.store.requeueing import Requeueing
+from spanloop.store.tables import documents, reviews, visible
 
 _UPDATE_DOCUMENT = update(documents).where(documents.c.id == bindparam("document_id"))
 
@@ -74,6 +75,7 @@ def count_by_person(connection: Connection, project_id: int, user_id: int) -> in
         select(func.count(reviews.c.document_id.distinct()))
         .join(documents)
         .where(reviews.c.user_id == user_id, reviews.c.status == "done", documents.c.project_id == project_id)
+        .where(reviews.c.coverage_id.is_not(None), visible(reviews))
     )
     return connection.execute(query).scalar_one()
 
@@ -101,19 +103,18 @@ def settle(
     The project must be locked.
     """
     rows = []
+    requeueing = Requeueing(label_set)
     data_version = project.data_version + other_changes
     for document in after:
         final = document.final
-        if final.state == "partial":  # it may have left the queue as flagged
-            queue.reopen(connection, project.id, document.id, "held_out" if document.held_out else "review")
+        requeueing.note(document, final)
         rows.append({"document_id": document.id, **state_columns(label_set, final)})
-        if not document.held_out and final.state != "unlabelled":
+        if not document.held_out and final.state != "waiting":
             change.update(votes(document.text, final.known))
             data_version += 1
     for chunk in in_chunks(rows):
         connection.execute(_UPDATE_DOCUMENT, list(chunk))
-        closed = [row["document_id"] for row in chunk if row["state"] not in OPEN_STATES]
-        connection.execute(delete(tasks).where(tasks.c.document_id.in_(closed)))
+    requeueing.write(connection)
     phrases.add(connection, label_set, change, data_version)
     projects.change(connection, project.id, data_version=data_version)
     return Counter(row["state"] for row in rows)
@@ -124,6 +125,7 @@ def declare_absent(connection: Connection, project_id: int, name: str) -> None:
     project = projects.lock(connection, project_id)
     label_set = labels.load(connection, project_id)
     label_set.check([name])
+    checks.drop(connection, project_id, label_set.ids[name])
     affected = 0
     contested = []  # only where there is a second review can the state change
     for document in reviewed_without(connection, label_set, frozenset([name])):

@@ -19,8 +19,10 @@ class User(NamedTuple):
     id: int
     name: str
     role: Role
+    """The account's or, where `members.enter` gave it, the one in that project."""
     active: bool
     password_hash: str | None
+    sees_open_projects: bool
 
     def at_least(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)

@@ -1,0 +1,115 @@
+"""Who may work in which project, and in which role.
+
+Admins may work in all. Anyone else needs to be a member, with one exception: a project whose members nobody
+has chosen yet is open to the accounts whose projects nobody has chosen yet.
+"""
+
+from typing import Any, Literal, NamedTuple, get_args
+
+from sqlalchemy import Connection, Exists, Select, and_, bindparam, case, delete, exists, func, or_, select
+
+from spanloop.errors import NotFoundError
+from spanloop.limits import clean_name
+from spanloop.store import assignments
+from spanloop.store import projects as project_rows
+from spanloop.store import users as user_rows
+from spanloop.store.database import upsert
+from spanloop.store.projects import SELECT_PROJECT, Project
+from spanloop.store.tables import documents, projects, reviews, users
+from spanloop.store.team_tables import members
+from spanloop.store.users import SELECT_USER, Role, User
+
+MemberRole = Literal["annotator", "reviewer"]
+MEMBER_ROLES: tuple[MemberRole, ...] = get_args(MemberRole)
+
+
+class Access(NamedTuple):
+    user: User
+    role: Role
+    is_member: bool
+
+
+_IS_MEMBER, _IS_ADMIN = members.c.user_id.is_not(None), users.c.role == "admin"
+_ROLE = case((_IS_ADMIN, users.c.role), else_=func.coalesce(members.c.role, users.c.role))
+
+
+def _with_access(columns: Select[Any]) -> Select[Any]:
+    """The pairs of a person and a project that they may work in, with their role there."""
+    membership = and_(members.c.project_id == projects.c.id, members.c.user_id == users.c.id)
+    return (
+        columns.add_columns(_ROLE)
+        .select_from(users.join(projects, projects.c.id.is_not(None)).outerjoin(members, membership))
+        .where(or_(_IS_ADMIN, _IS_MEMBER, and_(projects.c.is_open, users.c.sees_open_projects)))
+    )
+
+
+_PROJECTS = _with_access(SELECT_PROJECT).where(users.c.id == bindparam("user"))
+_NAMED_PROJECT = _PROJECTS.where(projects.c.name == bindparam("name"))
+
+
+def enter(connection: Connection, user: User, project_name: str) -> tuple[Project, User]:
+    """The project, and the person with their role in it. To an outsider it does not exist."""
+    row = connection.execute(
+        _NAMED_PROJECT, {"user": user.id, "name": clean_name(project_name, "project")}
+    ).first()
+    if row is None:
+        raise NotFoundError(f"You are in no project named {project_name!r}. Check the name, or ask an admin.")
+    return Project(*row[:-1]), user._replace(role=row[-1])
+
+
+def projects_of(connection: Connection, user: User) -> list[Project]:
+    rows = connection.execute(_PROJECTS.order_by(projects.c.name), {"user": user.id})
+    return [Project(*row[:-1]) for row in rows]
+
+
+def listing(connection: Connection, project_id: int) -> list[Access]:
+    """Everyone who may work in a project, whether or not their account is active."""
+    query = _with_access(SELECT_USER).add_columns(_IS_MEMBER).where(projects.c.id == project_id)
+    rows = connection.execute(query.order_by(users.c.folded_name))
+    return [Access(User(*user), role, bool(is_member)) for *user, role, is_member in rows]
+
+
+def people_in(connection: Connection, project_id: int) -> list[User]:
+    """Those whom a project's pages may name: who may work in it, or has reviews in it."""
+    allowed = [access.user.id for access in listing(connection, project_id)]
+    query = SELECT_USER.where(or_(users.c.id.in_(allowed), _has_reviews_in(project_id)))
+    return [User(*row) for row in connection.execute(query.order_by(users.c.folded_name))]
+
+
+def add(connection: Connection, project_id: int, user: User, role: MemberRole | None) -> None:
+    """With no role, a new member has their account's, and a known one keeps theirs."""
+    close(connection, project_id)
+    row = upsert(connection, members).values(project_id=project_id, user_id=user.id, role=role)
+    changed = {"role": func.coalesce(row.excluded.role, members.c.role)}
+    connection.execute(row.on_conflict_do_update(index_elements=list(members.primary_key), set_=changed))
+    user_rows.change(connection, user.id, sees_open_projects=False)
+
+
+def remove(connection: Connection, project_id: int, user_id: int) -> None:
+    close(connection, project_id)
+    connection.execute(
+        delete(members).where(members.c.project_id == project_id, members.c.user_id == user_id)
+    )
+    assignments.take_back(connection, user_id, project_id)
+
+
+def close(connection: Connection, project_id: int) -> None:
+    """From now on only members get in. Those who have been working in it become members."""
+    if not project_rows.lock(connection, project_id).is_open:
+        return
+    visitors = [each.user.id for each in listing(connection, project_id) if each.role != "admin"]
+    working = _has_reviews_in(project_id).where(reviews.c.import_id.is_(None))
+    for user_id in connection.scalars(select(users.c.id).where(users.c.id.in_(visitors), working)).all():
+        row = upsert(connection, members).values(project_id=project_id, user_id=user_id)
+        connection.execute(row.on_conflict_do_nothing())
+    project_rows.change(connection, project_id, is_open=False)
+    for user_id in set(visitors) - {each.user.id for each in listing(connection, project_id)}:
+        assignments.take_back(connection, user_id, project_id)
+
+
+def _has_reviews_in(project_id: int) -> Exists:
+    return exists().where(
+        reviews.c.user_id == users.c.id,
+        documents.c.id == reviews.c.document_id,
+        documents.c.project_id == project_id,
+    )
