@@ -1,20 +1,19 @@
 """Found spans against the right ones: F1, the kinds of error, calibration, and which model is better."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from spanloop.spans import Known, Prediction, Span, overlap
+from spanloop.spans import Choice, Example, Known, Prediction, Span, overlap
 
 ENOUGH_SPANS = 30
 """With fewer held-out spans, figures are too noisy to show or to act on."""
-_RESAMPLES = 1000
 _CERTAINTY = 0.95
 
 Outcome = Literal["right", "spurious", "missed"]
 Outcomes = Counter[tuple[str, Outcome]]
-_OUTCOMES: tuple[Outcome, ...] = ("right", "spurious", "missed")
+OUTCOMES: tuple[Outcome, ...] = ("right", "spurious", "missed")
 ErrorKind = Literal["missed", "spurious", "boundary", "label", "both"]
 
 
@@ -54,7 +53,7 @@ def true_and_found(known: Known, prediction: Prediction) -> tuple[set[Span], set
 def judge(known: Known, prediction: Prediction) -> Outcomes:
     """Count the countable spans by label and outcome."""
     true, found = true_and_found(known, prediction)
-    groups = zip(_OUTCOMES, (true & found, found - true, true - found), strict=True)
+    groups = zip(OUTCOMES, (true & found, found - true, true - found), strict=True)
     return Outcomes((span.label, outcome) for outcome, spans in groups for span in spans)
 
 
@@ -118,24 +117,45 @@ def scores(judged: Iterable[Outcomes]) -> dict[str, Any]:
         total.update(outcomes)
         count += 1
     by_label = {
-        label: _figures(*(total[label, outcome] for outcome in _OUTCOMES))
+        label: _figures(*(total[label, outcome] for outcome in OUTCOMES))
         for label in sorted({label for label, _ in total})
     }
-    return {**_figures(*_summed(total)), "documents": count, "labels": by_label}
+    return {**_figures(*summed(total)), "documents": count, "labels": by_label}
 
 
 def compare(new: Sequence[Outcomes], old: Sequence[Outcomes]) -> Literal["better", "worse", "unclear"]:
     """A paired bootstrap: resample the documents, and see how often each model's F1 is ahead."""
-    import numpy as np  # only workers compare, and the web process stays small without it
+    from spanloop.bootstrap import resampled_f1  # only workers compare, and the web process needs no numpy
 
-    # Axes: model, document, outcome.
-    counts = np.array([[_summed(outcomes) for outcomes in model] for model in (new, old)])
-    draws = np.random.default_rng(0).multinomial(len(new), np.full(len(new), 1 / len(new)), size=_RESAMPLES)
-    right, spurious, missed = np.einsum("sd,mdo->oms", draws, counts)  # each: model, sample
-    f1 = 2 * right / np.maximum(2 * right + spurious + missed, 1)
-    if np.mean(f1[0] > f1[1]) >= _CERTAINTY:
+    new_f1, old_f1 = resampled_f1([[summed(each) for each in pair] for pair in zip(new, old, strict=True)])
+    if (new_f1 > old_f1).mean() >= _CERTAINTY:
         return "better"
-    return "worse" if np.mean(f1[0] < f1[1]) >= _CERTAINTY else "unclear"
+    return "worse" if (new_f1 < old_f1).mean() >= _CERTAINTY else "unclear"
+
+
+def attribute_scores(
+    examples: Iterable[Example], choices: Iterable[Mapping[Span, Mapping[str, Choice]]]
+) -> dict[str, dict[str, Any]]:
+    """For each attribute, how often its value is right on the true spans that have one."""
+    judged: dict[str, Outcomes] = defaultdict(Outcomes)
+    for example, chosen in zip(examples, choices, strict=True):
+        for span, own in chosen.items():
+            for name, (value, _) in own.items():
+                if (right := example.attributes.get(span, {}).get(name)) == value:
+                    judged[name][value, "right"] += 1
+                elif right:
+                    judged[name].update([(value, "spurious"), (right, "missed")])
+    return {
+        name: {
+            "accuracy": figures["recall"],
+            "spans": figures["spans"],
+            # What always giving the commonest value would score.
+            "baseline": max(row["spans"] for row in figures["labels"].values()) / figures["spans"],
+            "values": figures["labels"],
+        }
+        for name, outcomes in judged.items()
+        for figures in [scores([outcomes])]
+    }
 
 
 def _overlapping_pairs(firsts: set[Span], seconds: set[Span]) -> Iterator[tuple[Span, Span]]:
@@ -149,8 +169,8 @@ def _overlapping_pairs(firsts: set[Span], seconds: set[Span]) -> Iterator[tuple[
         open_spans.append(span)
 
 
-def _summed(outcomes: Outcomes) -> list[int]:
-    return [sum(count for (_, kind), count in outcomes.items() if kind == outcome) for outcome in _OUTCOMES]
+def summed(outcomes: Outcomes) -> list[int]:
+    return [sum(count for (_, kind), count in outcomes.items() if kind == outcome) for outcome in OUTCOMES]
 
 
 def _figures(right: int, spurious: int, missed: int) -> dict[str, Any]:

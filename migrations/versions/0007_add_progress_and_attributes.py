@@ -34,6 +34,7 @@ def upgrade() -> None:
         "held_out_results",
         _owner("model_id", "models"),
         sa.Column("outcomes", sa.Text(), nullable=False),
+        sa.Column("gain", sa.Text()),
         sa.PrimaryKeyConstraint("model_id"),
     )
     op.create_table(

@@ -11,6 +11,7 @@ held_out_results = Table(
     metadata,
     Column("model_id", RowId, ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
     required("outcomes", JsonText),  # [document id, [[label id, outcome, count], ...]]
+    Column("gain", JsonText),  # over a model that had about half as many reviews
 )
 
 held_out_errors = table_with_id(
