@@ -9,13 +9,14 @@ from spanloop.exporting import ExportOptions
 from spanloop.formats.reading import FORMATS
 from spanloop.formats.writing import WRITERS
 from spanloop.importing.options import ImportOptions, ImportRequest
-from spanloop.store import documents, jobs, labels, users
+from spanloop.store import documents, jobs, labels, members
 
 from . import downloads
 from .access import allow
 from .context import current_project, current_site, reading, writing
 from .live import live_status
 from .parsing import from_fields
+from .sent_files import sent_files
 
 blueprint = Blueprint("transfer", __name__, url_prefix="/projects/<project>")
 
@@ -33,6 +34,7 @@ def upload_form() -> ResponseReturnValue:
             labels=list(labels.load(connection, project.id).ids),
             formats=FORMATS,
             most_bytes=limits.UPLOAD_BYTES,
+            most_pages=limits.PDF_PAGES,
             **live_status(connection, watching="preview"),
         )
 
@@ -40,8 +42,7 @@ def upload_form() -> ResponseReturnValue:
 @blueprint.post("/upload")
 @allow("admin")
 def upload() -> ResponseReturnValue:
-    given = [(file.filename, file.stream) for file in request.files.getlist("files") if file.filename]
-    return _queue("preview", ImportRequest(files=uploads.keep(current_site(), given)))
+    return _queue("preview", ImportRequest(files=uploads.keep(current_site(), sent_files())))
 
 
 @blueprint.post("/upload/<id:job>")
@@ -81,7 +82,7 @@ def export_form(problem: str | None = None) -> ResponseReturnValue:
             labels=list(labels.load(connection, project.id).ids),
             counts=documents.count(connection, project.id),
             has_pieces=documents.any_piece(connection, project.id),
-            people=users.listing(connection),
+            people=members.people_in(connection, project.id),
             writers=WRITERS,
             history=jobs.newest(connection, project.id, "export", _LISTED_JOBS),
             problem=problem,

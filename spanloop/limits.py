@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from spanloop.errors import InputError
 
-DOCUMENT_CHARACTERS = 2_000_000
+DOCUMENT_CHARACTERS = 4_000_000  # 500 pages of small print
 LINE_CHARACTERS = 32_000_000  # the longest document, with every character escaped, and its spans
 ID_CHARACTERS = 500  # four bytes each still fit in a PostgreSQL index entry
 NAME_CHARACTERS = 64
@@ -19,6 +19,12 @@ UNPACKED_FREE_BYTES = 64 * 1024**2
 EXPANSION = 200
 UNPACKED_BYTES = 20 * 1024**3
 DOCBIN_BYTES = 2 * 1024**3  # unpacked; it has to fit in memory
+PDF_PAGES = 2000
+PDF_BYTES = 200 * 1024**2
+PDF_PAGE_SECONDS = 20  # of processor time; a page of text takes a hundredth of one
+PDF_MEMORY_BYTES = 2 * 1024**3
+OCR_PAGE_SECONDS = 180
+TRIED_PAGES = 100  # someone waits for the answer, and others wait behind them
 REQUEST_BYTES = 32 * 1024**2
 ROW_ID = 2**63 - 1
 

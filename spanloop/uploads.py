@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from secrets import token_hex
-from typing import IO
+from typing import IO, NamedTuple
 
 from spanloop.errors import InputError
 from spanloop.formats.reading import Reader
@@ -16,15 +16,21 @@ from spanloop.site import Site
 from spanloop.store import jobs
 
 
-def keep(site: Site, given: Sequence[tuple[str, IO[bytes]]]) -> list[ImportFile]:
-    """Store uploads, each a name and its content, under names of our own making."""
+class Upload(NamedTuple):
+    name: str
+    content: IO[bytes]
+    holds_values: bool = False
+
+
+def keep(site: Site, given: Sequence[Upload]) -> list[ImportFile]:
+    """Store uploads under names of our own making."""
     if not given:
         raise InputError("There is no file in this request. Choose at least one.")
     site.uploads_folder.mkdir(mode=0o700, exist_ok=True)
-    kept = [ImportFile(path=token_hex(16), name=name) for name, _ in given]
-    for stored, (_, content) in zip(kept, given, strict=True):
+    kept = [ImportFile(path=token_hex(16), name=each.name, holds_values=each.holds_values) for each in given]
+    for stored, upload in zip(kept, given, strict=True):
         with (site.uploads_folder / stored.path).open("wb") as file:
-            shutil.copyfileobj(content, file)
+            shutil.copyfileobj(upload.content, file)
             file.flush()
             os.fsync(file.fileno())
     return kept
@@ -32,9 +38,10 @@ def keep(site: Site, given: Sequence[tuple[str, IO[bytes]]]) -> list[ImportFile]
 
 def reader_of(site: Site, request: ImportRequest) -> Reader:
     # Joining the folder to a command's absolute path gives that path.
-    return Reader(
-        [Source(site.uploads_folder / file.path, file.name) for file in request.files], request.options
-    )
+    sources = [
+        Source(site.uploads_folder / file.path, file.name, file.holds_values) for file in request.files
+    ]
+    return Reader(sources, request.options)
 
 
 def clear_old(site: Site) -> None:

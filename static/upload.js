@@ -1,16 +1,20 @@
 // Sends the upload form with a progress bar, which a plain form post doesn't have.
 
 const form = /** @type {HTMLFormElement} */ (document.getElementById("upload"));
-const picker = /** @type {HTMLInputElement} */ (form.elements.namedItem("files"));
+const pickers = [...form.querySelectorAll("input")].filter((input) => input.type === "file");
 const button = /** @type {HTMLButtonElement} */ (form.querySelector("button"));
 const bar = /** @type {HTMLProgressElement} */ (form.querySelector("progress"));
 
-picker.addEventListener("change", () => {
+const MOST_FILES = 9990; // the server takes 10,000 parts of a form
+
+form.addEventListener("change", () => {
   const most = Number(form.dataset.mostBytes);
-  const size = [...(picker.files ?? [])].reduce((sum, file) => sum + file.size, 0);
-  picker.setCustomValidity(
-    size < most ? "" : `Upload less than ${most / 2 ** 30} GB at a time, or use spanloop import.`,
-  );
+  const files = pickers.flatMap((picker) => [...(picker.files ?? [])]);
+  const size = files.reduce((sum, file) => sum + file.size, 0);
+  const tooLarge = `Upload less than ${most / 2 ** 30} GB at a time, or use spanloop import.`;
+  const tooMany = "These are too many files to send one by one. Zip them first.";
+  pickers[0].required = !files.length;
+  pickers[0].setCustomValidity(size >= most ? tooLarge : files.length > MOST_FILES ? tooMany : "");
 });
 
 /** @param {string} message */

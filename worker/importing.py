@@ -15,9 +15,8 @@ def perform(run: Run) -> None:
 
     def finish(connection: Connection, report: ImportReport) -> None:
         counts = {name: getattr(report, name) for name in ("documents", "reviews", "spans", "left_out")}
-        run.finish(
-            connection, "\n".join(report.lines()), counts | {"problems": list(map(str, report.problems))}
-        )
+        listed = {"problems": list(map(str, report.problems)), "warnings": report.warnings}
+        run.finish(connection, "\n".join(report.lines()), counts | listed)
 
     reader = reader_of(run.site, request)
     import_records(run.site.database, run.job.project_id, reader, request.options, run.report, finish)

@@ -11,6 +11,7 @@ from spanloop.store import jobs
 
 from .. import downloads
 from ..context import current_project, current_site, writing
+from ..sent_files import sent_files
 from .jobs import Job, described_job
 from .routing import endpoint
 
@@ -21,16 +22,10 @@ class ImportQuery(ImportOptions):
 
 @endpoint("POST", "/projects/<project>/imports", "admin", Job, status=202, takes_files=True)
 def start_import(query: ImportQuery) -> Job:
-    """Queue an import. The body is one file, or a multipart form with `files`."""
-    if request.mimetype == "multipart/form-data":
-        if request.form:
-            raise InputError(
-                f"Give the option {min(request.form)!r} in the query, and only files in the form."
-            )
-        given = [(file.filename or query.name, file.stream) for _, file in request.files.items(multi=True)]
-    else:
-        given = [(query.name, request.stream)] if request.content_length else []
-    parameters = ImportRequest(files=uploads.keep(current_site(), given), options=query)
+    """Queue an import. The body is one file, or a multipart form with `files` and sheets of `values`."""
+    if request.mimetype == "multipart/form-data" and request.form:
+        raise InputError(f"Give the option {min(request.form)!r} in the query, and only files in the form.")
+    parameters = ImportRequest(files=uploads.keep(current_site(), sent_files(query.name)), options=query)
     with writing() as connection:
         job_id = jobs.enqueue(connection, current_project().id, "import", parameters.model_dump())
     return described_job(job_id)

@@ -13,7 +13,7 @@ from spanloop.store import projects
 
 @click.command("import")
 @click.argument("project_name", metavar="PROJECT")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=options.INPUT_FILE)
+@click.argument("files", metavar="FILE...", nargs=-1, type=options.INPUT_FILE)
 @click.option(
     "--labels", metavar="A,B", callback=options.names, help="Labels to add, besides those in the files."
 )
@@ -29,15 +29,28 @@ from spanloop.store import projects
     show_default=True,
     help="What the spans in the files are.",
 )
+@click.option(
+    "--attribute",
+    "attributes",
+    metavar="NAME[=A,B]",
+    multiple=True,
+    help="A key on the spans to learn too, such as sentiment, with the values in the files or those listed.",
+)
 @options.reading
-def command(project_name: str, files: list[str], **chosen: Any) -> None:
+@options.known_values
+def command(project_name: str, files: list[str], sheets: list[str], **chosen: Any) -> None:
     """Add files or folders to PROJECT, which is made if it is new. `-` is standard input.
 
-    If any record is bad, nothing is imported.
+    If any record is bad, nothing is imported. A PDF that can't be read is named, and the others go in.
     """
+    if not (sources := options.sources(files, sheets)):
+        raise click.UsageError("Missing argument 'FILE...'.")
     show_log()
     request = ImportRequest(
-        files=[ImportFile(path=str(source.path), name=source.name) for source in options.sources(files)],
+        files=[
+            ImportFile(path=str(source.path), name=source.name, holds_values=source.holds_values)
+            for source in sources
+        ],
         options=ImportOptions(**chosen),
     )
     site = open_site()

@@ -37,7 +37,39 @@ def reading(command: Command) -> Command:
         click.option(
             "--tag-names", metavar="O,B-X,...", callback=names, help="What numeric ner_tags stand for."
         ),
+        click.option(
+            "--ocr-language", metavar="A+B", default="eng", show_default=True, help="Of scanned pages."
+        ),
     ]
+    return _with_options(command, options)
+
+
+def known_values(command: Command) -> Command:
+    """The fields of `ReadOptions` for known values, and `sheets` for `sources`."""
+    options = [
+        click.option(
+            "--values",
+            "sheets",
+            metavar="SHEET",
+            type=INPUT_FILE,
+            multiple=True,
+            help="Known values of fields, in CSV or Excel: a row for each document.",
+        ),
+        click.option("--key-column", metavar="NAME", help="The sheet's column of ids or file names."),
+        click.option(
+            "--value-columns", metavar="A,B", callback=names, help="Take only these columns of the sheet."
+        ),
+        click.option("--value-separator", metavar="SIGN", help="What parts several values in one cell."),
+        click.option(
+            "--missing-absent",
+            is_flag=True,
+            help="A field that a record or row does not give is absent, not unknown.",
+        ),
+    ]
+    return _with_options(command, options)
+
+
+def _with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
@@ -52,12 +84,13 @@ output = click.option(
 )
 
 
-def sources(files: Sequence[str]) -> list[Source]:
+def sources(files: Sequence[str], sheets: Sequence[str] = ()) -> list[Source]:
     return [
-        Source(Path("/dev/stdin"), "standard input")
+        Source(Path("/dev/stdin"), "standard input", holds_values)
         if name == "-"
-        else Source(Path(name).absolute(), click.format_filename(name))
-        for name in files
+        else Source(Path(name).absolute(), click.format_filename(name), holds_values)
+        for names, holds_values in ((files, False), (sheets, True))
+        for name in names
     ]
 
 

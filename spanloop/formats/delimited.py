@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from spanloop import limits
 from spanloop.errors import InputError
-from spanloop.formats import native, tables
+from spanloop.formats import known_values, native, tables
 from spanloop.formats.dialects import Dialects
 from spanloop.formats.input_file import InputFile
 from spanloop.formats.json_values import as_cell
@@ -53,7 +53,8 @@ def read(file: InputFile) -> Iterator[Item]:
     yield from dialects.finish()
 
 
-def write(entries: Iterable[Entry], labels: Sequence[str], notes: Counter[str]) -> Iterator[bytes]:
+def lines_of(header: Sequence[str], rows: Iterable[Iterable[str]]) -> Iterator[bytes]:
+    """CSV in which no cell can run as a formula."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
 
@@ -63,20 +64,24 @@ def write(entries: Iterable[Entry], labels: Sequence[str], notes: Counter[str]) 
         writer.writerow("'" + cell if _NEEDS_GUARD.match(cell) else cell for cell in cells)
         return buffer.getvalue().encode()
 
-    yield "\ufeff".encode() + line(tables.OWN_COLUMNS)  # without the mark, Excel does not read UTF-8
-    for entry in entries:
+    yield "\ufeff".encode() + line(header)  # without the mark, Excel does not read UTF-8
+    yield from map(line, rows)
+
+
+def write(entries: Iterable[Entry], labels: Sequence[str], notes: Counter[str]) -> Iterator[bytes]:
+    def cells(entry: Entry) -> list[str]:
         if _NEEDS_GUARD.match(entry.text):
             notes["Texts that got an apostrophe in front, against formulas; offsets do not count it"] += 1
-        yield line(
-            [
-                str(entry.id),
-                entry.text,
-                "" if entry.spans is None else as_cell(native.span_objects(entry.spans)),
-                as_cell(entry.meta) if entry.meta else "",
-                "" if entry.fields is None else as_cell(entry.fields),
-                "" if entry.spans is None else entry.annotator or "",
-            ]
-        )
+        return [
+            str(entry.id),
+            entry.text,
+            "" if entry.spans is None else as_cell(native.span_objects(entry.spans)),
+            as_cell(entry.meta) if entry.meta else "",
+            "" if entry.fields is None else as_cell(entry.fields),
+            "" if entry.spans is None else entry.annotator or "",
+        ]
+
+    return lines_of(tables.OWN_COLUMNS, map(cells, entries))
 
 
 def _layout(file: InputFile) -> _Layout:
@@ -103,7 +108,7 @@ def _rows(file: InputFile) -> Iterator[tables.Row | Problem]:
     header = layout.rows[0] if layout.rows else []
     separator = layout.separator if layout.width > 1 else _NO_SEPARATOR
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:] if name)
-    guarded = tables.is_own(header)
+    guarded = tables.is_own(header) or header[:2] == known_values.OWN_KEYS
     taken: list[str] = []
 
     def lines() -> Iterator[str]:

@@ -10,7 +10,6 @@ from spanloop.formats.input_file import InputFile
 from spanloop.formats.unpacking import ZIP_STARTS
 
 _UNREAD = {
-    rb"%PDF-": "this is a PDF. Save its text as .txt.",
     rb"\xd0\xcf\x11\xe0": "this is an old Office file, or has a password. Save it as .xlsx, CSV or text.",
     rb"\x80[\x02-\x05]": "this is a Python pickle, which could run code. Save the data as JSON.",
     rb"(?s).{257}ustar[\0 ]|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": (
@@ -37,6 +36,8 @@ _MARKUP = re.compile(r"<\?xml|<!doctype|<html|\{\\rtf", re.IGNORECASE)
 def detect(file: InputFile) -> str:
     if file.annotated_text:
         return "brat"
+    if file.head.lstrip().startswith(b"%PDF-") or file.suffix == ".pdf":
+        return "pdf"
     if binary := _binary_format(file.head):
         return binary
     opening = file.opening.lstrip()
@@ -47,6 +48,8 @@ def detect(file: InputFile) -> str:
     prose = file.suffix in (".txt", ".text", ".md")
     if opening.startswith("```") and not prose:
         raise InputError("it begins with a Markdown code fence (```). Remove that line and the closing one.")
+    if file.holds_values:
+        return _BINARY_BY_SUFFIX.get(file.suffix, "csv")
     if pubtator.TITLE.match(opening):
         return "pubtator"
     if brat.SPAN.match(opening):

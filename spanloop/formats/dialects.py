@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from spanloop.errors import InputError
-from spanloop.formats import doccano, huggingface, label_studio, native, prodigy
+from spanloop.formats import doccano, huggingface, known_values, label_studio, native, prodigy
 from spanloop.formats.documents import document, own_author
 from spanloop.formats.input_file import InputFile
 from spanloop.formats.json_values import EXAMPLE, find_key, listed, plain_key, shown, with_plain_keys
 from spanloop.formats.marks import fitted, mark_of, suggestions
-from spanloop.formats.records import Problem, Record, Verdict
+from spanloop.formats.records import KnownValues, Problem, Record, Verdict
 
 _OWN_KEYS = frozenset(["id", "text", "spans", "meta", "fields"])
 _PLAIN_KEYS = _OWN_KEYS | {"label", "labels", "entities", "annotations", "tokens", "ner_tags"}
@@ -29,16 +29,19 @@ class Dialects:
         self.tag_names = file.options.tag_names
         self._count = 0
 
-    def read(self, place: str, value: Any) -> Record | Problem | None:
+    def read(self, place: str, value: Any) -> Record | KnownValues | Problem | None:
         self._count += 1
         try:
+            if type(value) is dict and self._gives_only_values(value):
+                keys = known_values.key_columns(self._file, list(value) or ["id"])
+                return known_values.read_row(place, value, keys, self._file)
             if type(value) is dict and _OWN_KEYS.issuperset(value):
                 return self._own(place, value)
             return self._any(place, value)
         except InputError as error:
             return Problem(place, str(error))
 
-    def read_outermost(self, place: str, value: Any) -> Iterator[Record | Problem]:
+    def read_outermost(self, place: str, value: Any) -> Iterator[Record | KnownValues | Problem]:
         """Also takes an object that only wraps the list of records, such as `{"data": [...]}`."""
         key = self._wrapped(value)
         inner = [(place, value)] if key is None else _numbered(place, value[key])
@@ -46,6 +49,14 @@ class Dialects:
 
     def finish(self) -> Iterator[Record]:
         return self._answers.records()
+
+    def _gives_only_values(self, given: dict[str, Any]) -> bool:
+        return self._file.holds_values or (
+            "fields" in given
+            and not self._file.options.text_column
+            and not any(plain_key(key) in ("text", "tokens", "data") for key in given)
+            and any(map(known_values.is_key, given))
+        )
 
     def _wrapped(self, value: Any) -> str | None:
         wanted = self._file.options.text_column or "text"
@@ -102,7 +113,8 @@ class Dialects:
         from_model, author, history, notes = False, None, None, []
         if not _OWN_KEYS.issuperset(given):
             if from_model := given.get("source") == "model":
-                del given["source"]
+                for key in "source", "fields", "unsure":  # its answers are no known values
+                    given.pop(key, None)
             if (history := given.pop(native.KEY, None)) is not None:
                 given.pop("partial", None)  # it follows from the reviews
             if spans is not None:
@@ -116,7 +128,7 @@ class Dialects:
         if spans is not None:
             marked = fitted(record, list(map(mark_of, listed(spans, "spans"))), self._file.options.offsets)
             if from_model:
-                record.suggestions = suggestions(marked)
+                record.suggestions, record.suggestion_keys = suggestions(marked), marked
             else:
                 record.reviews = [Verdict(marked, author)]
         if history is not None:

@@ -1,14 +1,20 @@
 """Excel workbooks (.xlsx). Every visible sheet that has the text column is read."""
 
 import datetime
+import re
 import warnings
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from decimal import Decimal
+from itertools import chain
+from typing import IO, Any
 
 import openpyxl
+from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils.escape import unescape
 
-from spanloop.formats import tables
+from spanloop.errors import InputError
+from spanloop.formats import known_values, tables
 from spanloop.formats.dialects import Dialects
 from spanloop.formats.input_file import InputFile
 from spanloop.formats.records import Item, Note, Problem
@@ -16,6 +22,7 @@ from spanloop.formats.streams import damage_reported
 
 _KIND = "Excel file"
 _MOST_ROWS = 2**20
+_NOT_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def read(file: InputFile) -> Iterator[Item]:
@@ -25,26 +32,50 @@ def read(file: InputFile) -> Iterator[Item]:
     file.callback(workbook.close)
     dialects = Dialects(file)
     detected = file.detected
-    without_text: list[tuple[tables.NoTextColumnError, Any]] = []
+    without_text: list[tuple[tables.NoTextColumnError, Any, Any]] = []
     with_text = None
     for sheet in workbook.worksheets:
         if sheet.sheet_state != "visible":
             yield Note("Hidden sheets, left out")
             continue
         try:
-            yield from tables.read_with_header(file, _rows(file, sheet), dialects)
+            yield from tables.read_with_header(file, _rows(file, sheet), dialects, or_values=False)
         except tables.NoTextColumnError as error:
-            without_text.append((error, detected.columns))
+            without_text.append((error, detected.columns, sheet))
         else:
             if detected.text_column and not with_text:
                 with_text = detected.columns, detected.text_column, detected.id_column
     if with_text:
         detected.columns, detected.text_column, detected.id_column = with_text
         yield from (Note("Sheets without the text column, left out") for _ in without_text)
+    elif with_values := [sheet for _, names, sheet in without_text if known_values.resembles(file, names)]:
+        for sheet in with_values:
+            yield from tables.read_with_header(file, _rows(file, sheet), dialects)
     elif without_text:
-        detected.columns = list(dict.fromkeys(name for _, names in without_text for name in names))
+        detected.columns = list(dict.fromkeys(name for _, names, _ in without_text for name in names))
         raise without_text[0][0]
     yield from dialects.finish()
+
+
+def write_sheet(file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[str | Decimal]]) -> None:
+    """Every text is stored as text, so that no cell can run as a formula."""
+    workbook = openpyxl.Workbook(write_only=True)
+    sheet = workbook.create_sheet("Answers")
+    sheet.freeze_panes = "A2"
+
+    def cell_of(value: str | Decimal) -> Any:
+        if not isinstance(value, str):
+            return value
+        cell = WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", value))
+        cell.data_type, cell.quotePrefix = "s", True  # the prefix keeps it text when someone edits it
+        return cell if value else None
+
+    with closing(workbook):
+        for number, row in enumerate(chain([header], rows)):
+            if number == _MOST_ROWS:
+                raise InputError(f"An Excel sheet holds only {_MOST_ROWS:,} rows. Write a .csv instead.")
+            sheet.append(list(map(cell_of, row)))
+        workbook.save(file)
 
 
 def _rows(file: InputFile, sheet: Any) -> Iterator[tables.Row | Problem]:

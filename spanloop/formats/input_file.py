@@ -6,7 +6,7 @@ import posixpath
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import cached_property, partial
 from itertools import chain
@@ -52,6 +52,13 @@ class InputFile(ExitStack):
         """For brat's `.ann`, its `.txt`."""
         self.telling_folder: str | None = None
         """Its folder's name, if other folders hold a `.ann` of the same name."""
+        self.size = 0
+        """In bytes, where that is known before it is read."""
+        self.holds_values = False
+        self.beside_pdfs = False
+        self.first_pages: int | None = None
+        """For a preview, how much of a PDF to read."""
+        self.on_page: Callable[[int, int], None] = lambda number, count: None
 
     def use(self, stream: io.BufferedReader) -> None:
         self.stream = self.enter_context(stream)

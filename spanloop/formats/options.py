@@ -23,6 +23,16 @@ class ReadOptions(BaseModel):
     """What the numbers in `ner_tags` stand for, where the file does not say."""
     offsets: Units | None = None
     """How span offsets are counted. By default in characters, unless a record shows otherwise."""
+    ocr_language: str = "eng"
+    """Tesseract's name for the language of scanned pages, or several with `+` between."""
+    key_column: str | None = None
+    """The column of a sheet of known values that holds each document's id or file name."""
+    value_columns: list[str] = []
+    """The columns of such a sheet that are fields. By default, all the others."""
+    value_separator: str | None = None
+    """What stands between several values in one of its cells."""
+    missing_absent: bool = False
+    """A field that a record or row with known values does not give is absent, not unknown."""
 
 
 @dataclass(slots=True)
@@ -35,3 +45,4 @@ class Detected:
     columns: Sequence[str] = ()
     text_column: str | None = None
     id_column: str | None = None
+    key_column: str | None = None

@@ -1,18 +1,20 @@
 """Files in, records out: the one way in to every reader."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 
 import webencodings
 
 from spanloop import limits
 from spanloop.errors import InputError
+from spanloop.formats import known_values
 from spanloop.formats.detection import detect
 from spanloop.formats.input_file import InputFile
 from spanloop.formats.options import Detected, ReadOptions
-from spanloop.formats.records import Item, Note, Problem, Record
+from spanloop.formats.records import Item, KnownValues, Note, Problem, Record, Refusal
 from spanloop.formats.row_numbers import RowNumbers
 from spanloop.formats.source import Source
 from spanloop.formats.unpacking import files_in, size_on_disk
@@ -24,6 +26,7 @@ _TITLES_AND_MODULES = {
     "jsonl": ("JSON Lines", "jsonl"),
     "json": ("JSON", "json_array"),
     "text": ("plain text", "plain"),
+    "pdf": ("PDF", "pdf"),
     "csv": ("CSV or TSV", "delimited"),
     "excel": ("Excel", "excel"),
     "parquet": ("Parquet", "parquet"),
@@ -34,6 +37,8 @@ _TITLES_AND_MODULES = {
 }
 FORMATS = {name: title for name, (title, _) in _TITLES_AND_MODULES.items()}
 """The names that `ReadOptions.format` takes, with their titles. A record's tool is always detected."""
+
+log = logging.getLogger(__name__)
 
 
 class Reader:
@@ -51,6 +56,12 @@ class Reader:
             raise InputError(f"{options.id_column!r} can't be both the text and the id. Choose another id.")
         self.sources = [replace(source, bytes_read=0) for source in sources]
         self.detected: list[Detected] = []
+        self.known_values: list[KnownValues] = []
+        """The rows that give values for texts from elsewhere, as far as it has read."""
+        self.first_pages: int | None = None
+        """For a preview, how much of each PDF to read."""
+        self.on_progress: Callable[[float | None, str], None] = lambda fraction, message: None
+        """Called within a record that takes long to read."""
 
     @cached_property
     def _total_bytes(self) -> int:
@@ -59,8 +70,15 @@ class Reader:
     @property
     def progress(self) -> float | None:
         """None for a pipe, whose size is unknown."""
-        done = sum(source.bytes_read for source in self.sources)
-        return min(done / self._total_bytes, 1) if self._total_bytes else None
+        return self._progress(0)
+
+    def _progress(self, pending_bytes: float) -> float | None:
+        done = sum(source.bytes_read for source in self.sources) - pending_bytes
+        return min(max(done / self._total_bytes, 0), 1) if self._total_bytes else None
+
+    def _report_page(self, file: InputFile, number: int, count: int) -> None:
+        fraction = self._progress(file.size * (1 - number / count))
+        self.on_progress(fraction, f"{file.base_name}, page {number:,} of {count:,}")
 
     def __iter__(self) -> Iterator[Record | Problem]:
         # Each item is held back by one, so that notes after the last record have a record to go with.
@@ -70,20 +88,48 @@ class Reader:
             if isinstance(item, Note):
                 (held.notes if isinstance(held, Record) else notes).append(item.text)
                 continue
+            if isinstance(item, KnownValues):
+                self.known_values.append(item)
+                continue
             if held is not None:
                 yield held
             if notes and isinstance(item, Record):
                 item.notes += notes
                 notes = []
             held = item
-        yield held or Problem(", ".join(source.name for source in self.sources), "there are no records.")
+        if held or not self.known_values:
+            yield held or self._nothing()
+
+    def _nothing(self) -> Problem:
+        return Problem(", ".join(source.name for source in self.sources), "there are no records.")
 
     def strictly(self) -> Iterator[Record]:
-        """Stops at the first problem."""
+        """Stops at the first problem, but only logs a PDF that is refused."""
+        any_record = False
         for item in self:
-            if isinstance(item, Problem):
+            if isinstance(item, Refusal):
+                log.warning("Left out %s", item)
+            elif isinstance(item, Problem):
                 raise InputError(str(item))
-            yield item
+            else:
+                any_record = True
+                for warning in item.warnings:
+                    log.warning("%s: %s", item.place, warning)
+                yield item
+        if not any_record:
+            raise InputError(f"{self._nothing().place}: there is no document that can be read.")
+
+    def with_known_values(self) -> list[Record]:
+        """Every record, strictly, with the values that sheets among the files give it."""
+        records = [replace(record, pdf=None) for record in self.strictly()]
+        named = (known_values.Named(str(record.id), record.meta) for record in records)
+        values, unmatched = known_values.match(self.known_values, named)
+        for problem in unmatched:
+            log.warning("Left out %s", problem)
+        for record in records:
+            if str(record.id) in values:
+                record.fields = (record.fields or {}) | values[str(record.id)]
+        return records
 
     def _items(self) -> Iterator[Item]:
         row_numbers = RowNumbers()
@@ -98,14 +144,17 @@ class Reader:
                         item = _too_long(item)
                     yield item
             except InputError as error:
-                yield Problem(file.name, str(error))
+                is_pdf = file.suffix == ".pdf" or file.detected.format == FORMATS["pdf"]
+                yield (Refusal if is_pdf else Problem)(file.name, str(error))
 
     def _read(self, file: InputFile) -> Iterator[Item]:
         if file.is_empty and not file.annotated_text:
-            if file.in_collection:
+            if file.in_collection and file.suffix != ".pdf":
                 return iter([Note("Empty files, left out")])
             raise InputError("the file is empty.")
-        file.detected.format, module = _TITLES_AND_MODULES[self._options.format or detect(file)]
+        stated = None if file.holds_values else self._options.format
+        file.detected.format, module = _TITLES_AND_MODULES[stated or detect(file)]
+        file.first_pages, file.on_page = self.first_pages, partial(self._report_page, file)
         self.detected.append(file.detected)
         items: Iterator[Item] = import_module(f"spanloop.formats.{module}").read(file)
         return items

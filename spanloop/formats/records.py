@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from spanloop import limits
 from spanloop.errors import InputError
+from spanloop.pdfs.pages import Pdf
 from spanloop.reviews import Origin, Status
 from spanloop.spans import Span, Suggestion
 
@@ -48,6 +49,7 @@ class Piece(BaseModel, strict=True):
 class ProjectSetup(BaseModel, strict=True):
     labels: list[str]
     guidelines: str = ""
+    attributes: dict[str, list[str]] = {}
 
 
 @dataclass(slots=True)
@@ -62,12 +64,17 @@ class Record:
     reviews: list[Verdict] = field(default_factory=list)
     """Oldest first. With none, it is unlabelled."""
     suggestions: list[Suggestion] | None = None
+    suggestion_keys: Spans = field(default_factory=dict)
+    """The further keys that its suggestions came with."""
     fields: dict[str, Any] | None = None
     notes: list[str] = field(default_factory=list)
     """What the reader mended or set aside, an entry for each time, to be counted."""
     held_out: bool = False
     piece: Piece | None = None
     setup: ProjectSetup | None = None
+    pdf: Pdf | None = None
+    warnings: list[str] = field(default_factory=list)
+    """What it lacks. These are told with its place, not counted."""
 
 
 @dataclass(slots=True)
@@ -96,13 +103,26 @@ class Problem(NamedTuple):
         return f"{self.place}: {self.cause}"
 
 
+class Refusal(Problem):
+    """A PDF that can't be used. Nobody can mend one as they would a line, so it does not stop the others."""
+
+
+class KnownValues(NamedTuple):
+    """Values for a document whose text comes from elsewhere."""
+
+    place: str
+    names: Sequence[str]
+    """Its id, or its file's name, or both."""
+    values: dict[str, Any]
+
+
 class Note(NamedTuple):
     """Something that a reader set aside outside any record. It is counted with a neighbouring record."""
 
     text: str
 
 
-Item = Record | Problem | Note
+Item = Record | Problem | Note | KnownValues
 
 
 def attempt(place: str, build: Callable[..., Record], *arguments: Any) -> Record | Problem:
@@ -111,6 +131,10 @@ def attempt(place: str, build: Callable[..., Record], *arguments: Any) -> Record
         return build(place, *arguments)
     except InputError as error:
         return Problem(place, str(error))
+
+
+def piece_id(source_id: str | int, number: int) -> str:
+    return f"{source_id}#{number}"
 
 
 def foreign_author(tool: str, user: object) -> str:

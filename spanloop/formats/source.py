@@ -10,4 +10,6 @@ class Source:
     """A file, a folder or a pipe."""
     name: str
     """As the user knows it. An upload is stored under another."""
+    holds_values: bool = False
+    """It is a sheet of known values, whatever its columns."""
     bytes_read: int = 0

@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from spanloop.errors import InputError
+from spanloop.formats import known_values
 from spanloop.formats.dialects import Dialects
 from spanloop.formats.documents import missing, show_columns
 from spanloop.formats.huggingface import TAG_KEYS
@@ -21,6 +22,7 @@ from spanloop.formats.records import Item, Note, Problem
 Cells = Sequence[Any]
 Row = tuple[str, Cells]
 """With its place."""
+_RowReader = Callable[[str, dict[str, Any]], Item | None]
 
 OWN_COLUMNS = ("id", "text", "spans", "meta", "fields", "annotator")
 OPENING_ROWS = 30
@@ -48,19 +50,30 @@ def filled(cells: Cells) -> int:
 def find_header(rows: Sequence[Cells], text_column: str | None) -> int | None:
     """The row that names the text column. A title and such may stand above it, but no other header."""
     names = {plain_key(text_column)} if text_column else {"text", "tokens"}
+    return _row_naming(rows, lambda cell: plain_key(cell) in names)
+
+
+def _row_naming(rows: Sequence[Cells], is_wanted: Callable[[str], bool]) -> int | None:
     naming = [
         index
         for index, cells in enumerate(rows[:OPENING_ROWS])
-        if any(isinstance(cell, str) and plain_key(cell) in names for cell in cells)
+        if any(isinstance(cell, str) and is_wanted(cell) for cell in cells)
         and (not index or not filled(rows[index - 1]) or filled(rows[index - 1]) < filled(cells))
     ]
     return next((index for index in naming if filled(rows[index]) > 1), next(iter(naming), None))
 
 
-def read_with_header(file: InputFile, rows: Iterator[Row | Problem], dialects: Dialects) -> Iterator[Item]:
+def read_with_header(
+    file: InputFile, rows: Iterator[Row | Problem], dialects: Dialects, *, or_values: bool = True
+) -> Iterator[Item]:
     opening = list(islice(rows, OPENING_ROWS))
     cells = [() if isinstance(row, Problem) else row[1] for row in opening]
     index = find_header(cells, file.options.text_column)
+    if index is None:
+        key = file.options.key_column
+        index = _row_naming(
+            cells, lambda cell: plain_key(cell) == plain_key(key) if key else known_values.is_key(cell)
+        )
     if index is None:
         for row in opening:
             if isinstance(row, Problem):  # it may have been the header
@@ -71,16 +84,23 @@ def read_with_header(file: InputFile, rows: Iterator[Row | Problem], dialects: D
         widest = max(map(filled, cells))
         index = next(index for index, row in enumerate(cells) if filled(row) > widest / 2)
     yield from (Note("Rows above the header, left out") for row in cells[:index] if filled(row))
-    yield from read_rows(file, cells[index], chain(opening[index + 1 :], rows), dialects)
+    yield from read_rows(file, cells[index], chain(opening[index + 1 :], rows), dialects, or_values=or_values)
 
 
 def read_rows(
-    file: InputFile, header: Cells, rows: Iterable[Row | Problem], dialects: Dialects
+    file: InputFile,
+    header: Cells,
+    rows: Iterable[Row | Problem],
+    dialects: Dialects,
+    *,
+    or_values: bool = True,
 ) -> Iterator[Item]:
     names = _column_names(header)
-    text_column, id_column = _chosen_columns(file, names, header)
-    structured = [name for name in names if plain_key(name) in _STRUCTURED and name != text_column]
-    own = is_own(header)
+    has_text = any(plain_key(name) in ("text", "tokens") for name in names)
+    if file.holds_values or (or_values and not has_text and known_values.resembles(file, names)):
+        read_row = _values_reader(file, names)
+    else:
+        read_row = _record_reader(file, names, header, dialects)
     named_width = max(number for number, cell in enumerate(header, 1) if not is_blank(cell))
     for row in rows:
         if isinstance(row, Problem):
@@ -97,22 +117,50 @@ def read_rows(
         elif cells == header:
             yield Note("Rows that repeat the header, left out")
         elif given:
-            if text_column and not (text_column in given or "tokens" in given):
-                yield Problem(
-                    place, f"the cell under {text_column!r} holds no text. Fill it, or remove the row."
-                )
+            try:
+                item = read_row(place, given)
+            except InputError as error:
+                yield Problem(place, str(error))
                 continue
-            if text_column and isinstance(given.get(text_column), int | float):
-                given[text_column] = str(given[text_column])
-            if id_column:
-                given[id_column] = _id(given.get(id_column), exact=own)
-            for name in structured:
-                if isinstance(given.get(name), str):
-                    given[name] = _structure(given[name])
-            if item := dialects.read(place, given):
+            if item:
                 yield item
             if len(cells) < named_width:
                 yield Note("Rows with fewer cells than the header, which an unquoted line break can cause")
+
+
+def _record_reader(file: InputFile, names: list[str], header: Cells, dialects: Dialects) -> _RowReader:
+    text_column, id_column = _chosen_columns(file, names, header)
+    structured = [name for name in names if plain_key(name) in _STRUCTURED and name != text_column]
+    own = is_own(header)
+
+    def read_row(place: str, given: dict[str, Any]) -> Item | None:
+        if text_column and not (text_column in given or "tokens" in given):
+            raise InputError(f"the cell under {text_column!r} holds no text. Fill it, or remove the row.")
+        if text_column and isinstance(given.get(text_column), int | float):
+            given[text_column] = str(given[text_column])
+        if id_column:
+            given[id_column] = _id(given.get(id_column), exact=own)
+        for name in structured:
+            if isinstance(given.get(name), str):
+                given[name] = _structure(given[name])
+        return dialects.read(place, given)
+
+    return read_row
+
+
+def _values_reader(file: InputFile, names: list[str]) -> _RowReader:
+    file.detected.columns, file.detected.format = names, known_values.TITLE
+    keys = known_values.key_columns(file, names)
+    file.detected.key_column = keys[0]
+
+    def read_row(place: str, given: dict[str, Any]) -> Item:
+        given |= {key: _id(given[key], exact=False) for key in keys if key in given}
+        given |= {
+            name: _structure(cell) for name, cell in given.items() if name not in keys and type(cell) is str
+        }
+        return known_values.read_row(place, given, keys, file)
+
+    return read_row
 
 
 def _column_names(header: Cells) -> list[str]:
@@ -129,7 +177,8 @@ def _chosen_columns(file: InputFile, names: list[str], header: Cells) -> tuple[s
     if detected.text_column is None and (options.text_column or "tokens" not in map(plain_key, names)):
         cause = missing(options.text_column or "text", "text", "column", names)
         headless = " If it has no header, read it with --format text --lines." if len(names) == 1 else ""
-        raise NoTextColumnError(f"{cause}{headless}")
+        keyed = " If it holds known values, give it with --values." * any(map(known_values.is_key, names))
+        raise NoTextColumnError(f"{cause}{headless or keyed}")
     if options.id_column and detected.id_column is None:
         raise missing(options.id_column, "id", "column", names)
     if not options.text_column and sum(plain_key(str(cell)) == "text" for cell in header) > 1:

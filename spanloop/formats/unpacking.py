@@ -17,7 +17,7 @@ from spanloop import limits
 from spanloop.errors import InputError
 from spanloop.formats.input_file import InputFile, stem_and_suffix
 from spanloop.formats.options import ReadOptions
-from spanloop.formats.records import Problem
+from spanloop.formats.records import Problem, Refusal
 from spanloop.formats.source import Source
 from spanloop.formats.streams import Expansion, counted, damage_reported
 
@@ -97,7 +97,8 @@ def _attach_path(source: Source, path: Path, file: InputFile) -> None:
 
     with damage_reported("file"):
         stream = file.enter_context(path.open("rb"))
-        file.expansion.size = path.stat().st_size
+        file.size = file.expansion.size = path.stat().st_size
+    file.holds_values = source.holds_values
     file.use(counted(stream, "file", count, seekable=regular))
 
 
@@ -106,6 +107,7 @@ def _attach_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, file: Inpu
         raise InputError("it has a password. Unpack the archive first.")
     with damage_reported("zip archive"):
         stream = file.enter_context(archive.open(member))
+    file.size = member.file_size
     file.use(counted(stream, "zip archive", file.expansion.add))
 
 
@@ -126,6 +128,7 @@ def _open_each(
 ) -> Iterator[InputFile | Problem]:
     parts = [stem_and_suffix(each.name) for each in listed]
     annotated = {stem for stem, suffix in parts if suffix == ".ann"}
+    beside_pdfs = any(suffix in (".pdf", ".zip") for _, suffix in parts)
     namesakes = Counter(stem.rpartition("/")[2] for stem in annotated)
     texts = {
         stem: each
@@ -138,7 +141,7 @@ def _open_each(
         try:
             with ExitStack() as stack:
                 file = _open(each, options, stack)
-                file.in_collection = in_collection
+                file.in_collection, file.beside_pdfs = in_collection, beside_pdfs
                 if suffix == ".ann" and stem in texts:
                     file.annotated_text = _open(texts[stem], options, stack)
                     folder, _, base = stem.rpartition("/")
@@ -148,7 +151,7 @@ def _open_each(
                 else:
                     yield file
         except InputError as error:
-            yield Problem(each.name, str(error))
+            yield (Refusal if suffix == ".pdf" else Problem)(each.name, str(error))
 
 
 def _members(file: InputFile, depth: int) -> list[_Listed] | None:

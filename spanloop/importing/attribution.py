@@ -11,8 +11,14 @@ from spanloop.store import users
 
 def as_suggestions(record: Record) -> None:
     """Nobody vouches for this record's spans."""
-    marked = {span for verdict in record.reviews if verdict.status == "done" for span in verdict.spans}
+    marked = {
+        span: keys
+        for verdict in record.reviews
+        if verdict.status == "done"
+        for span, keys in verdict.spans.items()
+    }
     if marked:
+        record.suggestion_keys = marked
         record.suggestions = [Suggestion(*span, None, "import") for span in sorted(marked)]
     record.reviews = []
 

@@ -18,8 +18,10 @@ class ImportOptions(ReadOptions):
     annotator: str | None = None
     """Whose the reviews are."""
     spans_as: Literal["reviews", "suggestions"] = "reviews"
+    attributes: list[str] = Field(default_factory=list)
+    """Span keys to learn, each as NAME or NAME=A,B."""
 
-    @field_validator("labels", "tag_names")
+    @field_validator("labels", "tag_names", "value_columns")
     @classmethod
     def _split_at_commas(cls, given: list[str]) -> list[str]:
         return [name for entry in given for name in names_in(entry)]
@@ -29,6 +31,7 @@ class ImportFile(BaseModel):
     path: str
     """Absolute, or within the uploads folder, which each machine may mount elsewhere."""
     name: str
+    holds_values: bool = False
 
 
 class ImportRequest(BaseModel):

@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from spanloop import joining
 from spanloop.errors import InputError
-from spanloop.formats.records import Problem, Record
-from spanloop.importing.splitting import Unit, cut, find_cuts, piece_id
+from spanloop.formats.records import Problem, Record, piece_id
+from spanloop.importing.splitting import Unit, cut, find_cuts
 from spanloop.store import documents, labels
 from spanloop.store.database import Database
 

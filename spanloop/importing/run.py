@@ -18,6 +18,7 @@ from spanloop.wording import counted
 
 _BATCH_RECORDS = 2000
 _BATCH_CHARACTERS = 1_000_000
+_BATCH_FILE_BYTES = 16 * 1024**2
 _REFRESH_AFTER_BATCHES = frozenset(2 * 4**power for power in range(12))
 
 
@@ -36,6 +37,7 @@ def import_records(
         imports.discard(database, import_id)
     with database.write() as connection:
         staging = Staging(connection, project_id, [source.name for source in reader.sources], options)
+    reader.on_progress = on_progress
     try:
         # One record may give many pieces, so they are batched again. Each lookup of earlier cuts comes
         # after all that went before it has been written.
@@ -53,6 +55,7 @@ def import_records(
             read += len(batch)
             on_progress(reader.progress, f"{counted(read, 'record')} read")
         staging.stop_at_problems(1)
+        staging.stop_if_all_refused()
         staging.report.formats = list(dict.fromkeys(each.format for each in reader.detected))
         with database.write() as connection:
             staging.commit(connection)
@@ -66,12 +69,14 @@ def import_records(
 
 def _batches(items: Iterable[Record | Problem]) -> Iterator[list[Record | Problem]]:
     batch: list[Record | Problem] = []
-    characters = 0
+    characters = file_bytes = 0
     for item in items:
         batch.append(item)
-        characters += len(item.text) if isinstance(item, Record) else 0
-        if len(batch) == _BATCH_RECORDS or characters >= _BATCH_CHARACTERS:
+        if isinstance(item, Record):
+            characters += len(item.text)
+            file_bytes += len(item.pdf.content) if item.pdf else 0
+        if len(batch) == _BATCH_RECORDS or characters >= _BATCH_CHARACTERS or file_bytes >= _BATCH_FILE_BYTES:
             yield batch
-            batch, characters = [], 0
+            batch, characters, file_bytes = [], 0, 0
     if batch:
         yield batch

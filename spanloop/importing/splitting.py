@@ -11,7 +11,7 @@ from sentencex import get_sentence_boundaries
 
 from spanloop import limits
 from spanloop.errors import InputError
-from spanloop.formats.records import Piece, Record
+from spanloop.formats.records import Piece, Record, piece_id
 from spanloop.spans import Span, Suggestion
 from spanloop.text import fingerprint
 
@@ -25,10 +25,6 @@ _BLANK_LINE = re.compile(rf"{_BREAK}[^\S\r\n]*{_BREAK}")
 _LINE_END = re.compile(_BREAK)
 _ENCLOSING = re.compile(r"""["'`“”„‘’‚«»‹›()\[\]{}<>「」『』（）《》〈〉【】]""")
 _INK = re.compile(r"\S")
-
-
-def piece_id(source_id: str | int, number: int) -> str:
-    return f"{source_id}#{number}"
 
 
 def find_cuts(records: Sequence[Record], unit: Unit) -> list[int]:
@@ -100,7 +96,10 @@ def cut(record: Record, cuts: Sequence[int]) -> list[Record]:
                 piece=place,
                 reviews=[replace(verdict, spans={}, rejected=[], origins={}) for verdict in record.reviews],
                 suggestions=None if record.suggestions is None else [],
+                suggestion_keys={},
                 notes=record.notes if number == 1 else [],
+                warnings=record.warnings if number == 1 else [],
+                pdf=record.pdf if number == 1 else None,
             )
         )
 
@@ -128,6 +127,8 @@ def cut(record: Record, cuts: Sequence[int]) -> list[Record]:
             *(piece.suggestions or ()),
             suggestion._replace(start=moved.start, end=moved.end),
         ]
+        if keys := record.suggestion_keys.get(suggestion.span):
+            piece.suggestion_keys[moved] = keys
     return pieces
 
 

@@ -11,22 +11,22 @@ from sqlalchemy import Connection
 from spanloop import schedule
 from spanloop.errors import InputError
 from spanloop.formats.native import as_review
-from spanloop.formats.records import Problem, Record
+from spanloop.formats.records import Problem, Record, Refusal
 from spanloop.holdout import is_held_out
+from spanloop.importing.attributes import ImportAttributes
 from spanloop.importing.attribution import Authors, as_suggestions
 from spanloop.importing.new_labels import ImportLabels, labels_of
 from spanloop.importing.options import ImportOptions
 from spanloop.importing.pieces import taken_id
 from spanloop.importing.repeats import effect, is_news
-from spanloop.importing.report import ImportReport
+from spanloop.importing.report import KEPT, ImportReport
 from spanloop.memory import Tally, votes
 from spanloop.reviews import Review, final_labels, latest_verdicts
-from spanloop.store import documents, imports, jobs, labels, models, predictions, projects, reviews
+from spanloop.store import documents, imports, jobs, labels, models, pdfs, predictions, projects, reviews
 from spanloop.store.documents import Document
 from spanloop.text import fingerprint
 
 _PROBLEMS_BEFORE_STOPPING = 20
-_PROBLEMS_KEPT = 1000
 _DISPUTED = "Documents whose reviews differ, so they are disputed until a reviewer settles them"
 
 log = logging.getLogger(__name__)
@@ -52,6 +52,9 @@ class Staging:
         """Documents that got a review after they were written, and so need settling again."""
         self.to_hold_out: set[int] = set()
         """Fingerprints of known documents that came again in a held-out set."""
+        self.refused = 0
+        self.admitted = 0
+        self.attributes = ImportAttributes(connection, project_id, self.id, options.attributes)
 
     def add(self, connection: Connection, batch: list[Record | Problem]) -> None:
         problems = {index: item for index, item in enumerate(batch) if isinstance(item, Problem)}
@@ -76,6 +79,7 @@ class Staging:
                 new[key] = record
         for _, problem in sorted(problems.items()):
             self._leave_out(problem)
+        self.attributes.meet([*new.values(), *repeats])
         self._write_new(connection, new)
         self._write_repeats(connection, repeats, stored)
 
@@ -85,6 +89,12 @@ class Staging:
                 "\n".join(map(str, self.report.problems))
                 + "\nNothing was imported. Mend the file, or leave out its bad records "
                 "(--skip-bad, or the box on the upload page)."
+            )
+
+    def stop_if_all_refused(self) -> None:
+        if self.refused and not self.admitted:
+            raise InputError(
+                "\n".join([*self.report.warnings[:_PROBLEMS_BEFORE_STOPPING], "Nothing was imported."])
             )
 
     def commit(self, connection: Connection) -> None:
@@ -109,6 +119,7 @@ class Staging:
         states = reviews.settle(
             connection, project, label_set, self.votes, after, other_changes=self.new_training_documents
         )
+        self.report.notes.update(self.attributes.commit(connection))
 
         if withdrawn:  # earlier models have seen their answers, so none may be continued or compared
             models.unchoose(connection, project.id)
@@ -135,12 +146,20 @@ class Staging:
             self.guidelines = record.setup.guidelines
         if record.notes:
             self.report.notes.update(record.notes)
+        for warning in record.warnings:
+            self.report.warn(f"{record.place}: {warning}")
+        self.admitted += 1
 
     def _leave_out(self, problem: Problem) -> None:
+        if isinstance(problem, Refusal):
+            self.refused += 1
+            self.report.notes["PDFs refused"] += 1
+            self.report.warn(f"Refused {problem}")
+            return
         self.report.left_out += 1
         if self.options.skip_bad:
             log.warning("Left out %s", problem)
-        if len(self.report.problems) < _PROBLEMS_KEPT:
+        if len(self.report.problems) < KEPT:
             self.report.problems.append(problem)
         self.stop_at_problems(_PROBLEMS_BEFORE_STOPPING)
 
@@ -171,6 +190,9 @@ class Staging:
         ]
         ids = imports.add_documents(connection, self.id, rows, self.order)
         self.report.documents += len(rows)
+        for key, record in records.items():
+            if record.pdf:
+                pdfs.add(connection, ids[key], record.pdf)
         self._write_reviews(connection, [(ids[key], *each) for key, own in given.items() for each in own])
         self._write_suggestions(connection, {ids[key]: record for key, record in records.items()})
 
@@ -179,7 +201,7 @@ class Staging:
         drawn = is_held_out(text_hash)
         held_out = drawn or self.options.held_out or record.held_out
         self.own_held_out |= held_out and not drawn
-        final = final_labels(given)
+        final = final_labels(given, self.labels.label_set.attributes)
         self.report.held_out += held_out
         self.report.notes[_DISPUTED] += final.state == "disputed"
         if final.state != "unlabelled" and not held_out:
@@ -211,6 +233,9 @@ class Staging:
         for record in records:
             document = stored[str(record.id)]
             self._note_repeat(record, document)
+            if record.pdf and not pdfs.has_file(connection, document.id):
+                pdfs.add(connection, document.id, record.pdf, self.id)
+                self.report.notes["Known documents that now have their PDF"] += 1
             if news := [
                 each
                 for each in self._last_words(record)
@@ -269,3 +294,4 @@ class Staging:
         ]
         predictions.write(connection, rows)
         self.report.notes["Documents whose spans came in as suggestions, not as a review"] += len(rows)
+        self.attributes.write_suggested(connection, records)

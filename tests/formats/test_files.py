@@ -188,7 +188,7 @@ def test_the_real_limits_hold_under_a_cap_on_memory_and_time(tmp_path):
         "line.gz": (gzip.compress(b"x" * 2**20) * 4000, "a line is longer"),
         "value.gz": (gzip.compress(b'[{"text": "') + gzip.compress(b"x" * 2**20) * 4000, "one JSON value"),
         "deep.json": (b'[{"text": ' + b"[" * 10**7, "levels deep"),
-        "long.txt": (b"word\n" * 400_001, "longer than 2,000,000"),
+        "long.txt": (b"word\n" * 800_001, "longer than 4,000,000"),
     }
     for name, (content, _) in files.items():
         (tmp_path / name).write_bytes(content)
