@@ -6,6 +6,7 @@ from alembic import context
 from sqlalchemy import TypeDecorator
 
 from spanloop.store.schema import declared_tables
+from spanloop.store.word_index import is_declared
 
 
 def _render(kind: str, item: Any, _context: object) -> str | Literal[False]:
@@ -18,6 +19,7 @@ def _render(kind: str, item: Any, _context: object) -> str | Literal[False]:
 context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=declared_tables(),
+    include_name=is_declared,
     render_as_batch=True,
     render_item=_render,
 )

@@ -12,7 +12,9 @@ class Verdict(NamedTuple):
     reason: str
 
 
-def decide(new: Sequence[Outcomes], live: Model | None, old: Sequence[Outcomes] | None) -> Verdict:
+def decide(
+    new: Sequence[Outcomes], live: Model | None, old: Sequence[Outcomes] | None, *, thorough: bool = False
+) -> Verdict:
     """`old` holds the live model's results on the same documents, or None if it can't be measured fairly."""
     if live is None:
         return Verdict(True, "Went live as the first model.")
@@ -26,9 +28,11 @@ def decide(new: Sequence[Outcomes], live: Model | None, old: Sequence[Outcomes] 
         evidence = f"held-out F1 {new_f1:.1f}, against {old_f1:.1f} for model {live.number}"
     if result == "worse":
         return Verdict(False, f"Not used, as it is worse: {evidence}.")
-    if live.chosen and result != "better":
-        return Verdict(
-            False,
-            f"Not used, as an admin chose model {live.number} and this is not clearly better: {evidence}.",
+    if live.chosen and result != "better" and not thorough:
+        why = (
+            f"model {live.number} was trained thoroughly"
+            if live.scores.get("thorough")
+            else f"an admin chose model {live.number}"
         )
+        return Verdict(False, f"Not used, as {why} and this is not clearly better: {evidence}.")
     return Verdict(True, f"Went live: {evidence}.")

@@ -9,13 +9,13 @@ import regex
 from pydantic_core import to_json
 
 from spanloop.errors import InputError
-from spanloop.text import _UNSPACED
+from spanloop.text import UNSPACED
 
 LONGEST_QUERY = 500
 
 # Scripts without spaces are indexed a character at a time, so any stretch of them can be found.
-_ALONE = rf"[[\p{{L}}\p{{M}}\p{{N}}]&&[{_UNSPACED}]]"
-_JOINED = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
+_ALONE = rf"[[\p{{L}}\p{{M}}\p{{N}}]&&[{UNSPACED}]]"
+_JOINED = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
 _WORD = regex.compile(rf"{_JOINED}+|{_ALONE}", regex.VERSION1)
 _JOINS = regex.compile(_JOINED, regex.VERSION1)
 _ASCII_WORDS = bytes(code if chr(code).isalnum() else 32 for code in range(256)).lower()

@@ -11,6 +11,9 @@ from spanloop.store.database import Database
 from spanloop.store.projects import Project
 
 FEWEST_TRAINING_DOCUMENTS = 5
+# A round is due once the reviews have grown by this share, since early on a few teach a great deal.
+_GROWTH_WORTH_TRAINING = 0.2
+_MOST_REVIEWS_BETWEEN_ROUNDS = 30
 
 
 def why_not_trainable(connection: Connection, project_id: int) -> str | None:
@@ -30,11 +33,18 @@ def check_trainable(connection: Connection, project_id: int) -> None:
         raise ConflictError(reason)
 
 
-def request_training(connection: Connection, project_id: int, encoder: str | None = None) -> int:
+def request_training(
+    connection: Connection, project_id: int, encoder: str | None = None, *, thorough: bool = False
+) -> int:
     project = projects.lock(connection, project_id)
     check_trainable(connection, project_id)
     note_attempt(connection, project)
-    return jobs.enqueue_once(connection, project_id, "train", {"encoder": encoder} if encoder else {})
+    return jobs.enqueue_once(connection, project_id, "train", training_parameters(encoder, thorough))
+
+
+def training_parameters(encoder: str | None, thorough: bool) -> dict[str, str | bool]:
+    """Empty for a training like those that start by themselves."""
+    return {name: value for name, value in (("encoder", encoder), ("thorough", thorough)) if value}
 
 
 def note_attempt(connection: Connection, project: Project) -> None:
@@ -76,8 +86,14 @@ def take_back_silent_jobs(database: Database) -> None:
         imports.discard(database, import_id)
 
 
+def reviews_until_training(project: Project, settings: Settings) -> int:
+    growth = round(_GROWTH_WORTH_TRAINING * project.attempted_version)
+    usual = min(max(growth, FEWEST_TRAINING_DOCUMENTS), _MOST_REVIEWS_BETWEEN_ROUNDS)
+    return (settings.retrain_after_reviews or usual) - (project.data_version - project.attempted_version)
+
+
 def _is_due(connection: Connection, project: Project, settings: Settings) -> bool:
-    enough_reviews = project.data_version - project.attempted_version >= settings.retrain_after_reviews
+    enough_reviews = reviews_until_training(project, settings) <= 0
     if not enough_reviews and time.time() - project.attempted_at < settings.retrain_every_seconds:
         return False
     return not any(job.kind == "train" for job in jobs.unfinished(connection, project.id))

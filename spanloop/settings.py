@@ -1,6 +1,7 @@
 """Every setting, with its default. Each is read from a variable named SPANLOOP_<NAME>."""
 
 from pathlib import Path
+from typing import Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationError, field_validator
@@ -9,6 +10,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from spanloop.errors import InputError
 
 DEFAULT_PORT = 8000
+
+Ranking = Literal["default", "random", "least-confidence", "entropy"]
 
 
 class Settings(BaseSettings):
@@ -28,8 +31,12 @@ class Settings(BaseSettings):
     """The one address whose X-Forwarded-For is believed, so sign-in limits count the real client."""
     encoder: str | None = None
     """For projects that have none yet. By default it is chosen from the hardware and the text."""
+    ranking: Ranking = "default"
+    """How the queue is ordered once there is a model."""
     train_seconds: float = Field(default=45, gt=0)
     """Leaves time to load, measure and save within a minute."""
+    thorough_seconds: float = Field(default=1800, gt=0)
+    """The most that a thorough training spends learning."""
     retrain_after_reviews: int = Field(default=10, ge=1)
     """About as many as one person makes while a round of training runs."""
     retrain_every_seconds: float = Field(default=600, gt=0)

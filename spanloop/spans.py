@@ -23,6 +23,8 @@ class Suggestion(NamedTuple):
     label: str
     confidence: float | None
     source: str = "model"
+    by: str | None = None
+    """The name of the teacher, rule or import that made it."""
 
     @property
     def span(self) -> Span:

@@ -7,12 +7,13 @@ import regex
 
 # These scripts put no space at a word's edge (Korean glues particles to names), so a span
 # may begin or end at any of their characters.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[\p{{L}}--[{_UNSPACED}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[\p{{L}}--[{UNSPACED}]]"
 _WORD = regex.compile(
     rf"{_LETTER}[{_LETTER}\p{{M}}]*|\p{{Nd}}[\p{{Nd}}\p{{M}}]*|(?![\s\x1c-\x1f])\X(?<![\s\x1c-\x1f])|[^\s\x1c-\x1f]",
     regex.VERSION1,
 )
+_READ_WORD = regex.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
 def word_offsets(text: str) -> list[tuple[int, int]]:
@@ -31,3 +32,8 @@ def fold(text: str) -> str:
 def fingerprint(text: str) -> int:
     """A non-negative 63-bit hash that texts share when they fold to the same thing."""
     return int.from_bytes(hashlib.blake2b(fold(text).encode(), digest_size=8).digest()) >> 1
+
+
+def count_read_words(text: str) -> int:
+    """Words as a reader counts them: between spaces, or each character where a script has no spaces."""
+    return len(_READ_WORD.findall(text))

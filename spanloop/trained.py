@@ -10,7 +10,9 @@ from spanloop.store.models import Model
 def load(site: Site, stored: Model, label_set: LabelSet) -> BoundaryModel:
     """With the labels under their present names."""
     model = BoundaryModel.load(site.models_folder / str(stored.folder))
-    model.labels = tuple(label_set.names[label_id] for label_id in stored.label_ids)
+    model.labels = tuple(label_set.own_names[label_id] for label_id in stored.label_ids)
+    if not label_set.all >= set(model.labels):  # some have since been merged away or retired
+        model.set_labels([name for name in model.labels if name in label_set.ids] or list(label_set.ids))
     return model
 
 

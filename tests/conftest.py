@@ -8,13 +8,14 @@ from hypothesis import settings
 from spanloop.settings import Settings
 from spanloop.site import open_site
 from tests import services
-from tests.installation import Installation
+from tests.installation import SMALL_ENCODER, Installation
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 for name in [name for name in os.environ if name.startswith("SPANLOOP_")]:
     del os.environ[name]  # a developer's own site must never be touched
+os.environ["SPANLOOP_ENCODER"] = SMALL_ENCODER
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the command does
 
 _database_numbers = count()

@@ -10,6 +10,9 @@ from pathlib import Path
 
 from tests.services import free_port, wait_for
 
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+"""Real, and several times quicker than the default. Under pytest, every site uses it unless told otherwise."""
+
 
 class Installation:
     def __init__(self, folder, **variables):
@@ -17,7 +20,11 @@ class Installation:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.command = [sys.executable, "-P", "-m", "spanloop"]
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("SPANLOOP_")}
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("SPANLOOP_") or name == "SPANLOOP_ENCODER"
+        }
         self.environment = inherited | {"SPANLOOP_HOME": str(self.folder / "home"), **variables}
         self.server = None
         self._processes = []

@@ -23,23 +23,23 @@ _MODULES: dict[Kind, str] = {
     "curate": ".curating",
     "match": ".matching",
     "answer": ".answering",
-    "render": ".rendering",
     "predict": ".predicting",
     "preview": ".previewing",
 }
 
 
-def run_job(site: Site, job_id: int) -> None:
+def run_job(site: Site, job_id: int, on_progress: OnProgress | None = None) -> None:
     """Does nothing if another worker has the job, so delivering one twice is harmless."""
     with site.database.write() as connection:
         job = jobs.claim(connection, job_id)
     if job is None:
         return
-    _execute(Run(site, job))
+    _execute(Run(site, job, on_progress))
     if job.lane == "batch":
         with site.database.read() as connection:
-            job = jobs.by_id(connection, job_id)
-        log.info("Job %d (%s) %s. %s", job.id, job.kind, job.state, job.error or job.message)
+            job = jobs.find(connection, job.project_id, job_id)
+        if job:  # deleting a project takes the job that did it too
+            log.info("Job %d (%s) %s. %s", job.id, job.kind, job.state, job.error or job.message)
 
 
 def run_attended(

@@ -1,15 +1,21 @@
 """The rescoring job: give the queue's documents the live model's suggestions and a new order."""
 
-from spanloop import ranking, trained
+import random
+
+from spanloop import trained
+from spanloop.model.boundary import BoundaryModel
 from spanloop.model.hardware import limit_threads
 from spanloop.model.inference import predict
+from spanloop.ranking.strategies import STRATEGIES, Candidate, Context
 from spanloop.store import jobs, labels, models, projects, rescoring
+from spanloop.store.labels import LabelSet
+from spanloop.store.projects import Project
 from spanloop.wording import counted
 
 from .run import Run
 
-_SHARD_DOCUMENTS = 512
-_SHARD_CHARACTERS = 200_000  # a few seconds on two cores, so that a waiting job soon gets its turn
+_SHARD_DOCUMENTS = 384
+_SHARD_CHARACTERS = 60_000  # a few seconds on one core, so that a waiting job soon gets its turn
 _TURN_DOCUMENTS = 10_000  # projects take turns at rescoring, long enough to repay loading a model
 
 
@@ -19,34 +25,45 @@ def perform(run: Run) -> None:
     with database.read() as connection:
         project = projects.by_id(connection, run.job.project_id)
         label_set = labels.load(connection, project.id)
-        live = models.live(connection, project)
+        live = models.require_live(connection, project)
         total = rescoring.count_stale(connection, project)
         # The old order holds the likeliest finds; a random sample lets the rest of the pool compete at once.
         head = rescoring.stale_ids(connection, project, _SHARD_DOCUMENTS // 2)
         sample = rescoring.stale_ids(connection, project, _SHARD_DOCUMENTS // 2, at_random=True)
     ids = list(dict.fromkeys(document_id for pair in zip(head, sample, strict=True) for document_id in pair))
-    model = trained.load(run.site, live, label_set) if live and ids else None
-    done = 0
+    model = trained.load(run.site, live, label_set) if ids else None
+    context = Context(label_set.ids, live.learnt_spans(label_set), random.Random(project.data_version))
+    done, rest_can_wait = 0, False
     while model and ids:
         run.report(min(done / total, 1), f"{done:,} of {counted(total, 'document')}")
+        done += _score_shard(run, project, label_set, model, context, ids)
         with database.read() as connection:
-            texts = rescoring.texts(connection, ids, _SHARD_CHARACTERS)
-        scored = {
-            document_id: (prediction, ranking.priority(prediction))
-            for document_id, prediction in zip(texts, predict(model, texts.values()), strict=True)
-        }
-        with database.write() as connection:
-            rescoring.save_scores(connection, project, label_set, scored)
-        done += len(scored)
-        with database.read() as connection:
-            superseded = projects.by_id(connection, project.id).generation != project.generation
+            now = projects.by_id(connection, project.id)
             ids = rescoring.stale_ids(connection, project, _SHARD_DOCUMENTS)
             others_wait = any(
                 job.kind != "score" or done >= _TURN_DOCUMENTS for job in jobs.ready(connection, ["batch"])
             )
-        if superseded or others_wait:
+        # While reviews keep coming, a newer model will be live before anyone gets past what is scored.
+        rest_can_wait = now.data_version > now.attempted_version and done >= _SHARD_DOCUMENTS // 2
+        if now.generation != project.generation or others_wait or rest_can_wait:
             break
     with database.write() as connection:
-        if rescoring.any_stale(connection, projects.lock(connection, project.id)):
+        if not rest_can_wait and rescoring.any_stale(connection, projects.lock(connection, project.id)):
             jobs.enqueue_once(connection, project.id, "score")  # behind whatever is waiting
         run.finish(connection, f"Scored {counted(done, 'document')}.")
+
+
+def _score_shard(
+    run: Run, project: Project, label_set: LabelSet, model: BoundaryModel, context: Context, ids: list[int]
+) -> int:
+    with run.site.database.read() as connection:
+        texts = rescoring.texts(connection, ids, _SHARD_CHARACTERS)
+    predictions = dict(zip(texts, predict(model, texts.values()), strict=True))
+    candidates = [Candidate(texts[key], prediction) for key, prediction in predictions.items()]
+    places = dict(zip(texts, STRATEGIES[run.site.settings.ranking](candidates, context), strict=True))
+    scored = {key: (predictions[key], place.priority) for key, place in places.items()}
+    with run.site.database.write() as connection:
+        rescoring.save_scores(
+            connection, project, label_set, scored, {key: place.reason for key, place in places.items()}
+        )
+    return len(scored)

@@ -4,93 +4,87 @@ import os
 import shutil
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from secrets import token_hex
-from typing import Any
 
-from spanloop import promotion, schedule, trained
+from spanloop import assessing, promotion, schedule, trained
+from spanloop.assessing import Assessment
+from spanloop.attributes import learnable
 from spanloop.errors import ModelError
-from spanloop.evaluation import Outcomes, judge, scores
 from spanloop.model.boundary import BoundaryModel
-from spanloop.model.encoders import choose_encoder
+from spanloop.model.encoders import choose_encoder, larger_encoder
 from spanloop.model.hardware import limit_threads
-from spanloop.model.inference import predict
-from spanloop.model.training import train
-from spanloop.spans import Example
-from spanloop.store import documents, jobs, labels, models, projects
-from spanloop.store.labels import LabelSet
+from spanloop.model.inference import attributes_of, predict
+from spanloop.model.rounds import train_anew, train_further
+from spanloop.spans import Prediction
+from spanloop.store import documents, jobs, models, projects
 from spanloop.store.models import Model
-from spanloop.store.projects import Project
 from spanloop.wording import counted
 
 from .run import Run
+from .training_data import Snapshot, take_snapshot
 
-MEASURED_DOCUMENTS = 1000
-"""Each round measures two models, so it takes only this many held-out documents. `evaluate` takes all."""
 _SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS = 300, 1000
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    project: Project
-    label_set: LabelSet
-    live: Model | None
-    encoder: str
-    training: list[Example]
-    held_out: list[Example]
 
 
 def perform(run: Run) -> None:
     started = time.monotonic()
     limit_threads(spare_cores=0 if run.job.attended else 1)
+    thorough = bool(run.job.parameters.get("thorough"))
     run.report(None, "reading the reviews")
-    snapshot = _take_snapshot(run)
-    run.report(None, f"loading {snapshot.encoder}, which is downloaded the first time")
-    model, live_results = _starting_point(run, snapshot)
-    model.set_labels(list(snapshot.label_set.ids))
-    message = f"learning from {counted(len(snapshot.training), 'document')}"
-    train(
-        model,
-        snapshot.training,
-        seconds=run.site.settings.train_seconds,
-        on_progress=lambda fraction: run.report(fraction, message),
-        seed=snapshot.project.data_version,
-    )
-    results = _measure(run, model, snapshot.held_out)
-    seen = Counter(span.label for example in snapshot.training for span in example.known.spans)
+    _note_start(run)
+    with run.site.database.read() as connection:
+        schedule.check_trainable(connection, run.job.project_id)
+        snapshot = take_snapshot(connection, run.job.project_id, thorough=thorough)
+    encoder = _encoder(run, snapshot, thorough)
+    run.report(None, f"loading {encoder}, which is downloaded the first time")
+    model = _live_model(run, snapshot)
+    rival = _measure(run, model, snapshot) if model else None
+    parent = snapshot.live if model and model.encoder_name == encoder and not thorough else None
+    if not (model and parent):
+        model = BoundaryModel.from_encoder(encoder, list(snapshot.label_set.ids))
+    _teach(run, model, snapshot, parent, thorough)
+    measured = _measure(run, model, snapshot)
     folder = f"{snapshot.project.id}/{token_hex(8)}"
     _save(model, run.site.models_folder / folder)
+    seen = Counter(span.label for example in snapshot.training.values() for span in example.known.spans)
+    notes = {
+        "training_spans": [seen[name] for name in model.labels],
+        "newest_review": max(snapshot.last_reviews.values(), default=0),
+        "thorough": thorough,
+    }
 
     # The folder is whole and on disk before any row names it, so a half-written model can't go live.
     with run.site.database.write() as connection:
         project = projects.lock(connection, snapshot.project.id)
-        live = models.live(connection, project)
         # An admin may have rolled back meanwhile.
-        same_rival = project.live_model == snapshot.project.live_model
-        verdict = promotion.decide(results, live, live_results if same_rival else None)
+        old = rival.outcomes if rival and project.live_model == snapshot.project.live_model else None
+        verdict = promotion.decide(
+            measured.outcomes, models.live(connection, project), old, thorough=thorough
+        )
         stored = models.add(
             connection,
             project,
-            encoder=snapshot.encoder,
+            encoder=encoder,
             label_ids=[snapshot.label_set.ids[name] for name in model.labels],
             folder=folder,
             data_version=snapshot.project.data_version,
             data_epoch=snapshot.project.data_epoch,
-            documents=len(snapshot.training),
+            documents=len(snapshot.last_reviews),
             seconds=time.monotonic() - started,
             device=model.device_name,
-            scores=_by_label_id(scores(results), snapshot.label_set)
-            | {"training_spans": [seen[name] for name in model.labels]},
+            scores=measured.figures | notes,
             verdict=verdict.reason,
         )
-        if verdict.goes_live:
+        if verdict.goes_live and thorough:
+            models.choose(connection, project.id, stored.number)
+        elif verdict.goes_live:
             models.unchoose(connection, project.id)
             models.go_live(connection, project, stored)
         kept = models.prune(connection, project.id)
+        assessing.record(connection, project.id, stored, measured)
         # Listed while this job still bars other trainings, so none of these is a newer one's folder.
         unused = [
             path
@@ -102,50 +96,71 @@ def perform(run: Run) -> None:
         shutil.rmtree(path, ignore_errors=True)
 
 
-def _take_snapshot(run: Run) -> Snapshot:
+def _note_start(run: Run) -> None:
     with run.site.database.write() as connection:
         project = projects.lock(connection, run.job.project_id)
         schedule.note_attempt(connection, project)
         for job in jobs.unfinished(connection, project.id):
             if job.kind == "train" and job.state == "queued" and not job.parameters:
                 jobs.cancel(connection, job.id)  # it would only repeat this one
-    with run.site.database.read() as connection:
-        schedule.check_trainable(connection, project.id)
-        project = projects.by_id(connection, project.id)
-        label_set = labels.load(connection, project.id)
-        training = documents.labelled(connection, label_set, held_out=False)
-        held_out = islice(documents.labelled(connection, label_set, held_out=True), MEASURED_DOCUMENTS)
-        encoder = run.job.parameters.get("encoder") or project.encoder or run.site.settings.encoder
-        sample = (
-            []
-            if encoder
-            else documents.sample_texts(connection, project.id, _SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS)
-        )
-        live = models.live(connection, project)
-        examples = [[document.example for document in part] for part in (training, held_out)]
-    return Snapshot(project, label_set, live, encoder or choose_encoder(sample), *examples)
 
 
-def _starting_point(run: Run, snapshot: Snapshot) -> tuple[BoundaryModel, list[Outcomes] | None]:
-    """The weights to go on from, and the live model's held-out results if it can be measured fairly."""
-    live, results = snapshot.live, None
-    if live and live.data_epoch == snapshot.project.data_epoch:
+def _encoder(run: Run, snapshot: Snapshot, thorough: bool) -> str:
+    if asked := run.job.parameters.get("encoder"):
+        return str(asked)
+    encoder = snapshot.project.encoder or run.site.settings.encoder
+    if not encoder:
+        with run.site.database.read() as connection:
+            sample = documents.sample_texts(
+                connection, snapshot.project.id, _SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS
+            )
+        encoder = choose_encoder(sample)
+    return larger_encoder(encoder) if thorough and encoder != run.site.settings.encoder else encoder
+
+
+def _live_model(run: Run, snapshot: Snapshot) -> BoundaryModel | None:
+    """None if it knows data that has since been withdrawn, and so can be neither measured nor built on."""
+    if snapshot.live and snapshot.live.data_epoch == snapshot.project.data_epoch:
         with suppress(ModelError):  # a damaged folder is mended by training from the encoder again
-            model = trained.load(run.site, live, snapshot.label_set)
-            results = _measure(run, model, snapshot.held_out)
-            if live.encoder == snapshot.encoder:
-                return model, results
-    return BoundaryModel.from_encoder(snapshot.encoder, list(snapshot.label_set.ids)), results
+            return trained.load(run.site, snapshot.live, snapshot.label_set)
+    return None
 
 
-def _measure(run: Run, model: BoundaryModel, examples: Sequence[Example]) -> list[Outcomes]:
-    results = []
-    for example, prediction in zip(
-        examples, predict(model, (example.text for example in examples)), strict=True
-    ):
-        run.report(None, f"measuring on {counted(len(examples), 'held-out document')}")
-        results.append(judge(example.known, prediction))
-    return results
+def _teach(run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | None, thorough: bool) -> None:
+    """`parent` is the stored model whose weights these are, if any."""
+    settings, version = run.site.settings, snapshot.project.data_version
+    examples = list(snapshot.training.values())
+    attributes_before = model.attributes
+    model.set_labels(list(snapshot.label_set.ids))
+    model.set_attributes(learnable(snapshot.label_set.attributes, examples))
+    message = f"learning from {counted(len(snapshot.last_reviews), 'document')}"
+
+    def report(fraction: float) -> None:
+        run.report(fraction, message)
+
+    seconds = settings.thorough_seconds if thorough else settings.train_seconds
+    if not parent:
+        train_anew(model, examples, seconds=seconds, on_progress=report, seed=version, thorough=thorough)
+        return
+    unseen, seen = snapshot.split_for(parent)
+    # The data version also counts what changes old reviews' meaning, such as a label declared absent.
+    only_reviews = 0 < version - parent.data_version <= 2 * len(unseen)
+    learnt, changed = (seen, []) if only_reviews and attributes_before == model.attributes else ([], seen)
+    train_further(
+        model, unseen, learnt=learnt, changed=changed, seconds=seconds, on_progress=report, seed=version
+    )
+
+
+def _measure(run: Run, model: BoundaryModel, snapshot: Snapshot) -> Assessment:
+    examples = list(snapshot.held_out.values())
+
+    def predictions() -> Iterator[Prediction]:
+        for prediction in predict(model, (example.text for example in examples)):
+            run.report(None, f"measuring on {counted(len(examples), 'held-out document')}")
+            yield prediction
+
+    choices = attributes_of(model, examples) if model.attributes else ()
+    return assessing.assess(snapshot.held_out, predictions(), choices, snapshot.label_set)
 
 
 def _summary(model: Model) -> str:
@@ -153,13 +168,6 @@ def _summary(model: Model) -> str:
         f"Trained model {model.number} on {counted(model.documents, 'document')} in {model.seconds:.0f} s "
         f"({model.encoder}; {model.device}). {model.verdict}"
     )
-
-
-def _by_label_id(figures: dict[str, Any], label_set: LabelSet) -> dict[str, Any]:
-    """Labels can be renamed, so stored figures go by id."""
-    return figures | {
-        "labels": [{"label_id": label_set.ids[name], **row} for name, row in figures["labels"].items()]
-    }
 
 
 def _save(model: BoundaryModel, folder: Path) -> None:

@@ -13,7 +13,7 @@ COMMANDS = {
     "worker": ("worker", "Run an RQ worker."),
     "import": ("importing", "Add documents, with or without spans, to a project."),
     "export": ("exporting", "Write a project's reviewed documents."),
-    "label": ("label", "Add a label to a project."),
+    "label": ("label", "Add, rename, merge or retire a label."),
     "train": ("train", "Train a project's model now."),
     "predict": ("predict", "Find spans in files, with a trained model."),
     "evaluate": ("evaluate", "Measure a model's precision, recall and F1."),

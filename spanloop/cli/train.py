@@ -6,7 +6,7 @@ import click
 from spanloop.cli.figures import figures_table
 from spanloop.cli.terminal import progress, show_log
 from spanloop.evaluation import ENOUGH_SPANS
-from spanloop.schedule import check_trainable
+from spanloop.schedule import check_trainable, training_parameters
 from spanloop.site import open_site
 from spanloop.store import labels, models, projects
 from spanloop.wording import counted
@@ -19,7 +19,10 @@ from spanloop.wording import counted
     metavar="NAME|FOLDER",
     help="A Hugging Face encoder. The project keeps it if the model goes live.",
 )
-def command(project_name: str, encoder: str | None) -> None:
+@click.option(
+    "--thorough", is_flag=True, help="Train the best model that it can: afresh, longer, on a larger encoder."
+)
+def command(project_name: str, encoder: str | None, thorough: bool) -> None:
     """Train a model on the reviews of PROJECT, and wait for it. No server needs to be running."""
     show_log()
     site = open_site()
@@ -30,7 +33,7 @@ def command(project_name: str, encoder: str | None) -> None:
         encoder = str(Path(encoder).resolve())  # workers run in other folders
     with progress("Training") as show:
         run_attended = import_module("spanloop.worker.jobs").run_attended
-        job = run_attended(site, project.id, "train", {"encoder": encoder} if encoder else {}, show)
+        job = run_attended(site, project.id, "train", training_parameters(encoder, thorough), show)
     with site.database.read() as connection:
         model = models.by_number(connection, project.id, job.result["model"])
         scores = model.named_scores(labels.load(connection, project.id))

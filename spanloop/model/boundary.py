@@ -1,12 +1,12 @@
 """The network: a pretrained encoder and a linear head that scores every tag of every word.
 
-Shapes: B texts or windows, T words, S subwords, H hidden size, K tags.
+Shapes: B texts or windows, T words, S subwords, H hidden size, K tags, V values of all attributes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -17,6 +17,7 @@ from transformers import PreTrainedModel
 from spanloop.errors import ModelError
 from spanloop.model import folder as saved
 from spanloop.model.batching import TokenBudget, batches_by_length
+from spanloop.model.calibration import Calibration
 from spanloop.model.hardware import best_device, has_bfloat16, limit_threads
 from spanloop.model.lattice import OUTSIDE, ROLES, tag, tag_count
 from spanloop.model.pretrained import empty_encoder, load_encoder
@@ -27,6 +28,12 @@ WINDOW = 128
 BATCH_TOKENS = {"cpu": 2_048, "cuda": 32_768}
 # How far a new label's scores start below those of "outside", since most words are outside.
 NEW_LABEL_HANDICAP = 4.0
+
+
+class WordScores(NamedTuple):
+    tags: Tensor  # (B, T, K)
+    lengths: Tensor  # (B,)
+    values: Tensor  # (B, T, V)
 
 
 class BoundaryModel(nn.Module):
@@ -47,7 +54,7 @@ class BoundaryModel(nn.Module):
         self.window = window
         # A text that holds "[SEP]" or "<s>" means those characters.
         tokenizer.encode_special_tokens = True
-        self._opening, self._closing = _special_tokens(tokenizer)
+        self._opening, self._closing = special_tokens(tokenizer)
 
         # Few examples touch few rows of the vocabulary, which can be most of the encoder's weights.
         vocabulary = encoder.get_input_embeddings().requires_grad_(False)
@@ -58,6 +65,10 @@ class BoundaryModel(nn.Module):
         self.head = nn.Parameter(torch.zeros(tag_count(0), 2 * encoder.config.hidden_size + len(Shape) + 1))
         self.labels: tuple[str, ...] = ()
         self.set_labels(labels)
+        # The same, with one row for each value of each attribute.
+        self.attribute_head = nn.Parameter(torch.zeros(0, self.head.shape[1]))
+        self.attributes: dict[str, tuple[str, ...]] = {}
+        self.calibration = Calibration()
 
         limit_threads()
         self.move_to(best_device())
@@ -65,13 +76,13 @@ class BoundaryModel(nn.Module):
         self.eval()
 
     @classmethod
-    def from_encoder(cls, name_or_folder: str, labels: Sequence[str]) -> Self:
-        """An untrained model on a Hugging Face encoder."""
+    def from_encoder(cls, name_or_folder: str, labels: Sequence[str], window: int = WINDOW) -> Self:
+        """An untrained model on a Hugging Face encoder, which reads up to `window` subwords at once."""
         encoder, tokenizer = load_encoder(name_or_folder)
         positions = getattr(encoder.config, "max_position_embeddings", 0)
         # Room for the special tokens, and for the two positions that RoBERTa never uses.
-        room = positions - sum(map(len, _special_tokens(tokenizer))) - 2
-        return cls(encoder, tokenizer, name_or_folder, labels, min(WINDOW, room) if room > 0 else WINDOW)
+        room = positions - sum(map(len, special_tokens(tokenizer))) - 2
+        return cls(encoder, tokenizer, name_or_folder, labels, min(window, room) if room > 0 else window)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -81,11 +92,19 @@ class BoundaryModel(nn.Module):
         with saved.reading(folder / saved.TOKENIZER) as file:
             tokenizer = Tokenizer.from_file(str(file))
         model = cls(encoder, tokenizer, manifest.encoder, manifest.labels, manifest.window)
-        saved.read_weights(folder, model)
+        model.set_attributes(manifest.attributes)
+        model.calibration = Calibration(manifest.calibration)
+        saved.read_weights(folder, model, manifest.format)
         return model
 
     def save(self, folder: Path) -> None:
-        manifest = saved.Manifest(self.encoder_name, list(self.labels), self.window)
+        manifest = saved.Manifest(
+            encoder=self.encoder_name,
+            labels=self.labels,
+            window=self.window,
+            attributes=self.attributes,
+            calibration=self.calibration.evidence,
+        )
         saved.write(
             folder, manifest, self.encoder.config.to_json_string(use_diff=False), self.tokenizer, self
         )
@@ -100,6 +119,20 @@ class BoundaryModel(nn.Module):
         rows = {label: head[tag(index, 0) : tag(index + 1, 0)] for index, label in enumerate(self.labels)}
         self.head = nn.Parameter(torch.cat([head[:1], *(rows.get(label, fresh) for label in labels)]))
         self.labels = tuple(labels)
+
+    def set_attributes(self, attributes: Mapping[str, Sequence[str]]) -> None:
+        """Keep the weights of the values that stay, by name."""
+        rows = dict(zip(self.attribute_values, self.attribute_head.detach(), strict=True))
+        self.attributes = {name: tuple(values) for name, values in attributes.items() if values}
+        head = self.head.new_zeros(len(self.attribute_values), self.head.shape[1])
+        for position, value in enumerate(self.attribute_values):
+            head[position] = rows.get(value, 0)
+        self.attribute_head = nn.Parameter(head)
+
+    @property
+    def attribute_values(self) -> list[tuple[str, str]]:
+        """The attribute and the value that each row of `attribute_head` scores."""
+        return [(name, value) for name, values in self.attributes.items() for value in values]
 
     def move_to(self, device: torch.device) -> None:
         """Run on this device, with the precision and the batch size that suit it."""
@@ -119,9 +152,10 @@ class BoundaryModel(nn.Module):
         hardware = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "cpu"
         return f"{hardware}, {'bf16' if self.in_bfloat16 else 'fp32'}"
 
-    def forward(self, texts: Sequence[Tokenized]) -> tuple[Tensor, Tensor]:
-        """Tag scores, (B, T, K), and word counts, (B,), for texts of one word or more and any length."""
-        by_subword, by_shape, bias = self.head.tensor_split([-len(Shape) - 1, -1], 1)
+    def forward(self, texts: Sequence[Tokenized]) -> WordScores:
+        """For texts of one word or more, and of any length. Below, K counts the values too."""
+        head = torch.cat([self.head, self.attribute_head])
+        by_subword, by_shape, bias = head.tensor_split([-len(Shape) - 1, -1], 1)
         # All the texts' subwords lie end to end, and so do their words.
         bounds = np.cumsum([0, *(len(text.subwords) for text in texts)]).tolist()
         subword_scores = self._score_subwords(texts, bounds, by_subword)  # (subwords, K, 2)
@@ -131,9 +165,10 @@ class BoundaryModel(nn.Module):
         word_scores = subword_scores[first, :, 0] + subword_scores[last, :, 1] + shapes @ by_shape.T + bias.T
 
         lengths = np.array([len(text.offsets) for text in texts])
-        scores = word_scores.new_zeros(len(texts), lengths.max(), len(self.head))
+        scores = word_scores.new_zeros(len(texts), lengths.max(), len(head))
         scores[self._tensor(np.arange(lengths.max()) < lengths[:, None])] = word_scores
-        return scores, self._tensor(lengths)
+        tags, values = scores.tensor_split([len(self.head)], -1)
+        return WordScores(tags, self._tensor(lengths), values)
 
     def _score_subwords(self, texts: Sequence[Tokenized], bounds: list[int], weights: Tensor) -> Tensor:
         """What each subword adds to each tag as a word's first and as its last: (subwords, K, 2).
@@ -141,7 +176,7 @@ class BoundaryModel(nn.Module):
         Hidden states become scores batch by batch, so they are never held for a whole text.
         """
         subwords = np.concatenate([text.subwords for text in texts])
-        shapes = np.concatenate([text.shapes[text.owners] for text in texts])  # (subwords, 3)
+        shapes = np.concatenate([text.shapes[text.owners] for text in texts])  # (subwords, 4)
         windows = np.array(
             [window for start, end in pairwise(bounds) for window in cut_windows(start, end, self.window)]
         )
@@ -170,7 +205,7 @@ class BoundaryModel(nn.Module):
         return hidden
 
     def _count_shapes(self, shapes: Indices) -> Tensor:
-        """(..., 3) shapes as (..., len(Shape)) ones and zeros."""
+        """(..., 4) shapes as (..., len(Shape)) ones and zeros."""
         counts = torch.zeros(*shapes.shape[:-1], len(Shape), device=self.device)
         return counts.scatter_(-1, self._tensor(shapes), 1)
 
@@ -178,7 +213,7 @@ class BoundaryModel(nn.Module):
         return torch.from_numpy(array).to(self.device)
 
 
-def _special_tokens(tokenizer: Tokenizer) -> tuple[Indices, Indices]:
+def special_tokens(tokenizer: Tokenizer) -> tuple[Indices, Indices]:
     """The ids that the tokenizer puts before and after a text."""
     encoding = tokenizer.encode("a")
     text = [position for position, sequence in enumerate(encoding.sequence_ids) if sequence is not None]

@@ -12,6 +12,11 @@ from spanloop.model.pretrained import load_tokenizer
 ENGLISH = {"cpu": "sentence-transformers/all-MiniLM-L6-v2", "cuda": "FacebookAI/roberta-base"}
 MULTILINGUAL = {"cpu": "distilbert/distilbert-base-multilingual-cased", "cuda": "FacebookAI/xlm-roberta-base"}
 
+_LARGER = {
+    "cpu": {ENGLISH["cpu"]: "FacebookAI/roberta-base", MULTILINGUAL["cpu"]: "FacebookAI/xlm-roberta-base"},
+    "cuda": {ENGLISH["cuda"]: "FacebookAI/roberta-large"},
+}
+
 SAMPLE_TEXTS = 500
 SAMPLE_CHARACTERS = 1_000
 OTHER_SCRIPT_SHARE = 0.1
@@ -28,6 +33,11 @@ def choose_encoder(texts: Sequence[str]) -> str:
     prose = _ADDRESS.sub(" ", "\n".join(text[:SAMPLE_CHARACTERS] for text in sample))
     words = " ".join(_LETTERS.findall(prose)).lower()
     return (ENGLISH if _reads_as_english(words) else MULTILINGUAL)[best_device().type]
+
+
+def larger_encoder(name: str) -> str:
+    """The encoder for a thorough training. One that is not a default was someone's choice, and stays."""
+    return _LARGER[best_device().type].get(name, name)
 
 
 def _reads_as_english(words: str) -> bool:

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
+from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from tokenizers import Tokenizer
@@ -14,17 +15,23 @@ from torch import Tensor, nn
 
 from spanloop.errors import ModelError
 from spanloop.manifest import MANIFEST
+from spanloop.model.calibration import Evidence
 
-FORMAT = 1
+FORMAT = 2
 ENCODER = "encoder.json"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.safetensors"
 
 
-class Manifest(NamedTuple):
+class Manifest(BaseModel):
+    """Format 1 has neither attributes nor calibration."""
+
+    format: int = FORMAT
     encoder: str
-    labels: list[str]
-    window: int
+    labels: tuple[str, ...] = Field(min_length=1)
+    window: int = Field(gt=0)
+    attributes: dict[str, tuple[str, ...]] = {}
+    calibration: Evidence = ()
 
 
 def write(folder: Path, manifest: Manifest, config: str, tokenizer: Tokenizer, model: nn.Module) -> None:
@@ -34,9 +41,7 @@ def write(folder: Path, manifest: Manifest, config: str, tokenizer: Tokenizer, m
         (folder / ENCODER).write_text(config, "utf-8")
         (folder / TOKENIZER).write_text(tokenizer.to_str(), "utf-8")
         # Last, so that a folder with a manifest is whole.
-        (folder / MANIFEST).write_text(
-            json.dumps({"format": FORMAT, **manifest._asdict()}, indent=2), "utf-8"
-        )
+        (folder / MANIFEST).write_text(json.dumps(manifest.model_dump(), indent=2), "utf-8")
     except (OSError, SafetensorError) as error:
         raise ModelError(
             f"The model can't be saved in {folder}: {error}. Check the free space and the permissions."
@@ -58,25 +63,33 @@ def read_manifest(folder: Path) -> Manifest:
             "Upgrade Spanloop."
         )
     with reading(file):
-        match fields:
-            case {"encoder": str(encoder), "labels": [*labels], "window": int(window)} if (
-                window > 0 and labels and all(isinstance(label, str) for label in labels)
-            ):
-                return Manifest(encoder, labels, window)
-        raise ValueError("it needs an encoder, a list of labels and a window")
+        try:
+            return Manifest.model_validate(fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise ValueError(f"{problem['loc'][0]}: {problem['msg']}") from None
 
 
 def read_json(file: Path) -> Any:
     return json.loads(file.read_bytes())
 
 
-def read_weights(folder: Path, model: nn.Module) -> None:
+def read_weights(folder: Path, model: nn.Module, version: int) -> None:
     with reading(folder / WEIGHTS) as file, safe_open(file, "pt") as stored, torch.no_grad():
         for name, tensor in _tensors(model).items():
-            saved = stored.get_tensor(name)
+            saved = stored.get_tensor(name) if version > 1 else _from_format_1(name, stored.get_tensor(name))
             if saved.shape != tensor.shape:
                 raise ValueError(f"{name} has the shape {list(saved.shape)}, not {list(tensor.shape)}")
             tensor.copy_(saved)
+
+
+def _from_format_1(name: str, tensor: Tensor) -> Tensor:
+    """It lacks the last three shapes. With no weight, they change nothing."""
+    if name == "shape_embeddings":
+        return torch.cat([tensor, tensor.new_zeros(3, tensor.shape[1])])
+    if name == "head":
+        return torch.cat([tensor[:, :-1], tensor.new_zeros(len(tensor), 3), tensor[:, -1:]], 1)
+    return tensor
 
 
 @contextmanager
@@ -93,4 +106,6 @@ def reading(file: Path) -> Iterator[Path]:
 
 def _tensors(model: nn.Module) -> dict[str, Tensor]:
     # Unlike `state_dict`, this has every buffer, so loading needs no initialisation at all.
-    return {**dict(model.named_parameters()), **dict(model.named_buffers())}
+    return {
+        name: tensor for name, tensor in (*model.named_parameters(), *model.named_buffers()) if tensor.numel()
+    }

@@ -1,16 +1,23 @@
 """From texts to suggestions, alternatives and entropy."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import torch
 
 from spanloop.errors import ModelError
+from spanloop.model.attributes import choose_values
 from spanloop.model.batching import batches_by_length
-from spanloop.model.boundary import BoundaryModel
-from spanloop.model.lattice import Lattice, WordSpans
+from spanloop.model.boundary import BoundaryModel, WordScores
+from spanloop.model.decoding import as_shown, decode, least_shown_probability
+from spanloop.model.lattice import Lattice
 from spanloop.model.subwords import Indices, Tokenized, tokenize
-from spanloop.spans import Prediction, Suggestion
+from spanloop.spans import Choice, Example, Prediction, Span
+
+Result = TypeVar("Result")
+Choices = dict[Span, dict[str, Choice]]
 
 # Texts are sorted by length within chunks of this size, so that results stream and memory stays flat.
 CHUNK_TEXTS = 2_048
@@ -18,19 +25,85 @@ CHUNK_CHARACTERS = 400_000
 # The lattice takes a step a word whatever the number of texts, so it gets larger batches than the encoder.
 LATTICE_CELLS_PER_TOKEN = 256
 
-LEAST_ALTERNATIVE_PROBABILITY = 0.03
-FEWEST_ALTERNATIVES = 3
-WORDS_PER_FURTHER_ALTERNATIVE = 25
-DECIMALS = 4
-
 _NO_WORDS = Prediction((), (), 0.0, 0)
 
 
-def predict(model: BoundaryModel, texts: Iterable[str]) -> Iterator[Prediction]:
-    """One prediction for each text, in the same order. Reads only a bounded chunk ahead."""
+def predict(
+    model: BoundaryModel, texts: Iterable[str], *, every_above: float | None = None
+) -> Iterator[Prediction]:
+    """One prediction for each text, in the same order. Reads only a bounded chunk ahead.
+
+    With `every_above`, the alternatives are all other spans above that probability, and no confidence
+    is calibrated.
+    """
+
+    def read(scores: WordScores, batch: Sequence[Tokenized], _: Sequence[int]) -> list[Prediction]:
+        offsets = [text.offsets for text in batch]
+        above = every_above or least_shown_probability(model.calibration)
+        predictions = decode(Lattice(scores.tags, scores.lengths), offsets, model.labels, above)
+        if not every_above:
+            predictions = [as_shown(prediction, model.calibration) for prediction in predictions]
+        return _with_attributes(model, scores, offsets, predictions) if model.attributes else predictions
+
+    return _read_scores(model, texts, read, _NO_WORDS)
+
+
+def _with_attributes(
+    model: BoundaryModel, scores: WordScores, offsets: Sequence[Indices], predictions: Sequence[Prediction]
+) -> list[Prediction]:
+    spans = [[found.span for found in each.suggestions + each.alternatives] for each in predictions]
+    return [
+        replace(
+            each,
+            attributes=choices,
+            entropy=each.entropy + sum(doubt[span.span] for span in each.suggestions),
+        )
+        for each, choices, doubt in zip(
+            predictions, *choose_values(model.attributes, scores.values, offsets, spans), strict=True
+        )
+    ]
+
+
+def attributes_of(model: BoundaryModel, examples: Sequence[Example]) -> Iterator[Choices]:
+    """The model's choices for each example's known spans, whether or not it would find them."""
+
+    def read(scores: WordScores, batch: Sequence[Tokenized], positions: Sequence[int]) -> list[Choices]:
+        spans = [examples[position].known.spans for position in positions]
+        return choose_values(model.attributes, scores.values, [text.offsets for text in batch], spans)[0]
+
+    return _read_scores(model, (example.text for example in examples), read, {})
+
+
+def _read_scores(
+    model: BoundaryModel,
+    texts: Iterable[str],
+    read: Callable[[WordScores, Sequence[Tokenized], Sequence[int]], list[Result]],
+    of_no_words: Result,
+) -> Iterator[Result]:
+    """`read` gets a batch's scores, its texts and their positions among all the texts."""
+
+    @torch.inference_mode()
+    def read_chunk(chunk: Sequence[Tokenized], start: int) -> list[Result]:
+        results = [of_no_words] * len(chunk)
+        worded = [position for position, text in enumerate(chunk) if len(text.offsets)]
+        lattice_words = model.budget.tokens * LATTICE_CELLS_PER_TOKEN / len(model.head)
+        for batch in batches_by_length([len(chunk[position].offsets) for position in worded], lattice_words):
+            group = [chunk[worded[index]] for index in batch]
+            scores = model(group)
+            if not scores.tags.isfinite().all():
+                raise ModelError(
+                    "The model gives scores that are not numbers, so its weights are damaged. Train again."
+                )
+            found = read(scores, group, [start + worded[index] for index in batch])
+            for index, result in zip(batch, found, strict=True):
+                results[worded[index]] = result
+        return results
+
+    done = 0
     for chunk in _chunks(texts):
         tokenized = [tokenize(model.tokenizer, text) for text in chunk]
-        yield from model.budget.run(partial(_predict_chunk, model, tokenized))
+        yield from model.budget.run(partial(read_chunk, tokenized, done))
+        done += len(chunk)
 
 
 def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
@@ -43,51 +116,3 @@ def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
             chunk, characters = [], 0
     if chunk:
         yield chunk
-
-
-@torch.inference_mode()
-def _predict_chunk(model: BoundaryModel, texts: Sequence[Tokenized]) -> list[Prediction]:
-    predictions = [_NO_WORDS] * len(texts)
-    worded = [position for position, text in enumerate(texts) if len(text.offsets)]
-    lattice_words = model.budget.tokens * LATTICE_CELLS_PER_TOKEN / len(model.head)
-    for batch in batches_by_length([len(texts[position].offsets) for position in worded], lattice_words):
-        group = [texts[worded[index]] for index in batch]
-        scores, lengths = model(group)
-        if not scores.isfinite().all():
-            raise ModelError(
-                "The model gives scores that are not numbers, so its weights are damaged. Train again."
-            )
-        decoded = decode(Lattice(scores, lengths), [text.offsets for text in group], model.labels)
-        for index, prediction in zip(batch, decoded, strict=True):
-            predictions[worded[index]] = prediction
-    return predictions
-
-
-def decode(lattice: Lattice, offsets: Sequence[Indices], labels: Sequence[str]) -> list[Prediction]:
-    """Read each text's prediction off the lattice. `offsets` holds each text's words, (words, 2)."""
-
-    def by_text(spans: WordSpans) -> list[list[Suggestion]]:
-        found: list[list[Suggestion]] = [[] for _ in offsets]
-        columns = (column.tolist() for column in (*spans, lattice.probabilities(spans)))
-        for row, first, last, label, probability in zip(*columns, strict=True):
-            start, end = offsets[row].item(first, 0), offsets[row].item(last, 1)
-            found[row].append(Suggestion(start, end, labels[label], round(probability, DECIMALS)))
-        return found
-
-    return [
-        Prediction(tuple(best), _runners_up(likely, best, len(words)), round(entropy, DECIMALS), len(words))
-        for best, likely, entropy, words in zip(
-            by_text(lattice.best_spans()),
-            by_text(lattice.likely_spans(LEAST_ALTERNATIVE_PROBABILITY)),
-            lattice.entropy().tolist(),
-            offsets,
-            strict=True,
-        )
-    ]
-
-
-def _runners_up(likely: list[Suggestion], best: list[Suggestion], words: int) -> tuple[Suggestion, ...]:
-    suggested = {suggestion.span for suggestion in best}
-    others = [candidate for candidate in likely if candidate.span not in suggested]
-    others.sort(key=lambda candidate: (-(candidate.confidence or 0), candidate.span))
-    return tuple(others[: FEWEST_ALTERNATIVES + words // WORDS_PER_FURTHER_ALTERNATIVE])

@@ -1,22 +1,27 @@
 """Cutting examples into short passages and dealing them out in batches, without reading them all."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from tokenizers import Tokenizer
+from numpy.typing import NDArray
 
 from spanloop.model.batching import batches_by_length
+from spanloop.model.boundary import BoundaryModel
 from spanloop.model.constraints import Constraints, constrain
 from spanloop.model.subwords import Tokenized, tokenize
-from spanloop.spans import Example
+from spanloop.spans import Example, Span
 
-PASSAGE_TOKENS = 110
-# When time allows less than one pass, the newest passages are still seen: they fall among the first few.
-NEWEST_PASSAGES = 100
-NEWEST_AMONG = 400
+# Cuts move to a sentence's end, so a passage is given less than the window that it should fit.
+WINDOW_SHARE = 0.86
 SORTED_TOGETHER = 128
+# In one pass, a long document gives only about so many passages with no span, and so many more for each
+# passage with one. Each pass draws others.
+FEWEST_EMPTY, EMPTY_PER_MARKED = 3, 1.5
+# Rehearsing what was learnt before gets this many subwords for each new one.
+REHEARSAL = 1.0
 
 _CUTS = [re.compile(r"[.!?]\s|[。！？\n]"), re.compile(r"\s"), re.compile(r"\W")]
 
@@ -24,38 +29,45 @@ _CUTS = [re.compile(r"[.!?]\s|[。！？\n]"), re.compile(r"\s"), re.compile(r"\
 class Passage(NamedTuple):
     text: Tokenized
     constraints: Constraints
+    attributes: Mapping[Span, Mapping[str, str]]
 
 
 class Passages:
-    """The passages of which something is known, oldest first. Each is tokenised only when it is dealt."""
+    """Each passage has a chance of being in a pass, and is tokenised only when it is dealt.
+
+    Weak evidence, rehearsal and the empty stretches of long documents all come to a lower chance.
+    """
 
     def __init__(
         self,
+        model: BoundaryModel,
         examples: Sequence[Example],
-        labels: Sequence[str],
-        tokenizer: Tokenizer,
+        learnt: Sequence[Example],
         random: np.random.Generator,
     ) -> None:
-        self._examples, self._labels, self._tokenizer, self._random = examples, labels, tokenizer, random
-        self._tokens_per_character = self._measure_tokens_per_character()
-        lengths = np.array([len(example.text) for example in examples], np.int64)
-        self._parts = np.ceil(lengths * self._tokens_per_character / PASSAGE_TOKENS).astype(np.int64)
-        self._sizes = lengths / np.maximum(self._parts, 1)
+        self._model, self._examples, self._random = model, [*examples, *learnt], random
+        tokens_per_character = self._measure_tokens_per_character()
+        lengths = np.array([len(example.text) for example in self._examples], np.int64)
+        self._parts = np.ceil(lengths * tokens_per_character / (WINDOW_SHARE * model.window)).astype(np.int64)
         # Passages are numbered through all the examples; example i has those from firsts[i] on.
         self._firsts = np.concatenate([[0], self._parts.cumsum()])
-        self._useful = np.flatnonzero(self._mark_useful())
-        characters = self._sizes.repeat(self._parts)[self._useful].sum()
-        self.tokens = round(characters * self._tokens_per_character)
+        self._tokens = (lengths * tokens_per_character / np.maximum(self._parts, 1)).repeat(self._parts)
+        self._chances = np.concatenate([[], *map(self._chances_in, self._examples, self._parts)])
+
+        new, old = np.split(self._chances * self._tokens, [self._firsts[len(examples)]])
+        if new.any() and old.any():
+            self._chances[len(new) :] *= min(1, REHEARSAL * new.sum() / old.sum())
+        self._chances /= self._chances.max(initial=1e-9)
+        self.tokens = round(self._chances @ self._tokens)
         """An estimate of the subwords in one pass."""
 
     def batches(self, tokens: int) -> Iterator[list[Passage]]:
         """Batches of about so many subwords, pass after pass. One is empty if it held only whitespace."""
-        while len(self._useful):
-            order = self._shuffled()
-            for pool in np.array_split(order, -(-len(order) // SORTED_TOGETHER)):
+        while self._chances.any():
+            drawn = np.flatnonzero(self._random.random(len(self._chances)) < self._chances)
+            for pool in np.array_split(self._random.permutation(drawn), -(-len(drawn) // SORTED_TOGETHER)):
                 owners = self._firsts.searchsorted(pool, "right") - 1
-                lengths = np.ceil(self._sizes[owners] * self._tokens_per_character).astype(int).tolist()
-                batches = list(batches_by_length(lengths, tokens))
+                batches = list(batches_by_length(np.ceil(self._tokens[pool]).astype(int).tolist(), tokens))
                 self._random.shuffle(batches)
                 for batch in batches:
                     dealt = (self._prepare(owners[at], pool[at] - self._firsts[owners[at]]) for at in batch)
@@ -63,43 +75,39 @@ class Passages:
 
     def _measure_tokens_per_character(self) -> float:
         sample = [example.text[:1_000] for example in self._examples[:: 1 + len(self._examples) // 50]]
-        tokens = sum(len(tokenize(self._tokenizer, text).subwords) for text in sample)
+        tokens = sum(len(tokenize(self._model.tokenizer, text).subwords) for text in sample)
         return max(0.1, tokens / max(1, sum(map(len, sample))))
 
-    def _mark_useful(self) -> np.ndarray:
-        """Without coverage, only the passages around a span say anything."""
-        labels = frozenset(self._labels)
-        covered = np.array([not labels.isdisjoint(example.known.covered) for example in self._examples], bool)
-        useful = covered.repeat(self._parts)
-        for index in np.flatnonzero(~covered & (self._parts > 0)).tolist():
-            known, size = self._examples[index].known, self._sizes[index]
-            own = useful[self._firsts[index] : self._firsts[index + 1]]
-            for start, end, label in known.spans + known.rejected:
-                if label in labels:
-                    # A cut moves forward by up to a third of a passage, so the one before may hold the span.
-                    own[max(0, int(start / size - 1 / 3)) : int(end / size) + 1] = True
-        return useful
-
-    def _shuffled(self) -> np.ndarray:
-        older = self._random.permutation(self._useful[:-NEWEST_PASSAGES])
-        order = np.concatenate([self._useful[-NEWEST_PASSAGES:], older])
-        self._random.shuffle(order[:NEWEST_AMONG])
-        return order
+    def _chances_in(self, example: Example, parts: int) -> NDArray[np.float64]:
+        known, labels = example.known, self._model.labels
+        marked = np.zeros(parts, bool)
+        for start, end, label in known.spans + known.rejected:
+            if label in labels:
+                first, last = (edge * parts / len(example.text) for edge in (start, end))
+                # A cut moves forward by up to a third of a passage, so the one before may hold the span.
+                marked[max(0, int(first - 1 / 3)) : int(last) + 1] = True
+        # Without coverage, only the passages around a span say anything.
+        wanted = 0 if known.covered.isdisjoint(labels) else FEWEST_EMPTY + EMPTY_PER_MARKED * marked.sum()
+        return example.weight * np.where(marked, 1, min(1, wanted / max(1, parts - marked.sum())))
 
     def _prepare(self, index: int, part: int) -> Passage | None:
         example = self._examples[index]
         start, end = (_cut(example.text, edge, self._parts[index]) for edge in (part, part + 1))
-        text = tokenize(self._tokenizer, example.text[start:end])
+        text = tokenize(self._model.tokenizer, example.text[start:end])
         if not len(text.offsets):
             return None
+        text = replace(text, offsets=text.offsets + start)
         constraints = constrain(
             example.known,
-            self._labels,
-            text.offsets + start,
+            self._model.labels,
+            text.offsets,
             cut_before=start > 0,
             cut_after=end < len(example.text),
         )
-        return Passage(text, constraints)
+        attributes = {
+            span: values for span, values in example.attributes.items() if start <= span.start < end
+        }
+        return Passage(text, constraints, attributes)
 
 
 def _cut(text: str, part: int, parts: int) -> int:

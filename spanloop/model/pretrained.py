@@ -22,13 +22,13 @@ from spanloop.model.hardware import best_device
 Loaded = TypeVar("Loaded")
 
 _TOKENIZER_FILES = ["*token*.json", "vocab.*", "merges.txt", "*.model"]
-_WEIGHT_FILES = ["model*.safetensors", "model.safetensors.index.json"]
+WEIGHT_FILES = ["model*.safetensors", "model.safetensors.index.json"]
 _WAY_ON = "Choose a text encoder such as FacebookAI/roberta-base, by its Hugging Face name or as a folder."
 
 
 def load_encoder(name_or_folder: str) -> tuple[PreTrainedModel, Tokenizer]:
     # The configuration comes first, so that an unsuitable model is refused before its weights are fetched.
-    config = _load(
+    config = load(
         name_or_folder, [], lambda folder: AutoConfig.from_pretrained(folder, trust_remote_code=False)
     )
     if not (
@@ -40,23 +40,25 @@ def load_encoder(name_or_folder: str) -> tuple[PreTrainedModel, Tokenizer]:
             f"directions. {_WAY_ON}"
         )
     tokenizer = load_tokenizer(name_or_folder)
-    return _load(name_or_folder, _WEIGHT_FILES, _read_encoder), tokenizer
+    return load(name_or_folder, WEIGHT_FILES, _read_encoder), tokenizer
 
 
-def load_tokenizer(name_or_folder: str) -> Tokenizer:
-    return _load(name_or_folder, _TOKENIZER_FILES, _read_tokenizer)
+def load_tokenizer(name_or_folder: str, way_on: str = _WAY_ON) -> Tokenizer:
+    return load(name_or_folder, _TOKENIZER_FILES, _read_tokenizer, way_on)
 
 
 def empty_encoder(config: dict[str, Any]) -> PreTrainedModel:
     """An encoder of this configuration whose tensors are yet to be filled."""
     with _quiet(), torch.device("meta"):
         whole = AutoModel.from_config(  # type: ignore[no-untyped-call]
-            AutoConfig.for_model(**config), **_model_options()
+            AutoConfig.for_model(**config), **model_options()
         )
     return _encoder_half(whole).to_empty(device="cpu")
 
 
-def _load(name_or_folder: str, files: list[str], read: Callable[[Path], Loaded]) -> Loaded:
+def load(
+    name_or_folder: str, files: list[str], read: Callable[[Path], Loaded], way_on: str = _WAY_ON
+) -> Loaded:
     """Read from a folder, else from the cache, else after a download of the files."""
     files = ["config.json", *files]
     folder = Path(name_or_folder)
@@ -67,16 +69,16 @@ def _load(name_or_folder: str, files: list[str], read: Callable[[Path], Loaded])
                 return read(
                     Path(hub.hf_hub_download(name_or_folder, "config.json", local_files_only=True)).parent
                 )
-            folder = _download(name_or_folder, files)
+            folder = _download(name_or_folder, files, way_on)
         try:
             return read(folder)
         except Exception as error:
             raise ModelError(
-                f"The encoder {name_or_folder} can't be loaded: {_cause(error)}. {_WAY_ON}"
+                f"The model {name_or_folder} can't be loaded: {_cause(error)}. {way_on}"
             ) from error
 
 
-def _download(name: str, files: list[str]) -> Path:
+def _download(name: str, files: list[str], way_on: str) -> Path:
     try:
         # Unlike a download, this doesn't retry, so an unreachable hub is reported at once.
         hub.get_hf_file_metadata(
@@ -84,7 +86,7 @@ def _download(name: str, files: list[str]) -> Path:
         )
         return Path(hub.snapshot_download(name, allow_patterns=files, ignore_patterns=["*/*"]))
     except hub_errors.HFValidationError as error:
-        raise ModelError(f"There is no folder {name}, and it is not a model's name. {_WAY_ON}") from error
+        raise ModelError(f"There is no folder {name}, and it is not a model's name. {way_on}") from error
     except Exception as error:
         if isinstance(error, hub_errors.HfHubHTTPError) and error.response.status_code in (401, 403, 404):
             raise ModelError(
@@ -92,7 +94,7 @@ def _download(name: str, files: list[str]) -> Path:
                 f"(HTTP {error.response.status_code}). Check the spelling; for a private one, set HF_TOKEN."
             ) from error
         raise ModelError(
-            f"The encoder {name} can't be downloaded: {_cause(error)}. "
+            f"The model {name} can't be downloaded: {_cause(error)}. "
             "Check the connection to the Hugging Face Hub, or copy the model here and give its folder."
         ) from error
 
@@ -118,7 +120,7 @@ def _read_encoder(folder: Path) -> PreTrainedModel:
     # Weights that the checkpoint lacks, such as an unused pooler, are drawn from the global generator.
     with torch.random.fork_rng(devices=[]):
         whole, report = AutoModel.from_pretrained(
-            folder, use_safetensors=True, output_loading_info=True, **_model_options()
+            folder, use_safetensors=True, output_loading_info=True, **model_options()
         )
     encoder = _encoder_half(whole)
     missing = [key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))]
@@ -130,7 +132,7 @@ def _read_encoder(folder: Path) -> PreTrainedModel:
     return encoder
 
 
-def _model_options() -> dict[str, Any]:
+def model_options() -> dict[str, Any]:
     # On a CPU the fused attention kernel is slow to differentiate, and windows are too short to need it.
     attention = "eager" if best_device().type == "cpu" else None
     return {"dtype": torch.float32, "trust_remote_code": False, "attn_implementation": attention}

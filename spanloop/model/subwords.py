@@ -43,6 +43,10 @@ class Shape(IntEnum):
     SHARES_WITH_BOTH = auto()
     DROPPED = auto()
 
+    BEFORE_ATTACHED = auto()
+    BEFORE_SPACE = auto()
+    BEFORE_LINE_BREAK = auto()
+
 
 @dataclass(frozen=True, slots=True)
 class Tokenized:
@@ -51,7 +55,7 @@ class Tokenized:
     offsets: Indices
     """(words, 2): start and end in the text."""
     shapes: Indices
-    """(words, 3)"""
+    """(words, 4)"""
     edges: Indices
     """(words, 2): the positions in `subwords` of each word's first and last."""
     subwords: Indices
@@ -67,10 +71,11 @@ def tokenize(tokenizer: Tokenizer, text: str) -> Tokenized:
     first = covers[:, 1].searchsorted(offsets[:, 0], "right")
     last = covers[:, 0].searchsorted(offsets[:, 1]) - 1
 
-    shapes = np.empty((len(words), 3), np.int64)
+    shapes = np.empty((len(words), 4), np.int64)
     shapes[:, 0] = [_case(text[start:end]) for start, end in words]
     shapes[:1, 1] = Shape.AFTER_LINE_BREAK
     shapes[1:, 1] = [_gap(text[end:start]) for (_, end), (start, _) in pairwise(words)]
+    shapes[:, 3] = np.roll(shapes[:, 1], -1) + (Shape.BEFORE_ATTACHED - Shape.ATTACHED)
     shared = first[1:] <= last[:-1]
     shapes[:, 2] = Shape.OWN_SUBWORDS
     shapes[1:, 2] += shared

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from spanloop.errors import ModelError
+from spanloop.model.attributes import attribute_loss
 from spanloop.model.batching import batches_by_length
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.constraints import negative_log_likelihood
@@ -23,6 +24,7 @@ MOST_OVERTIME = 4
 STEP_TOKENS = 256
 # A GPU takes no longer over a large step than over a small one, so there steps grow with the data.
 MOST_STEP_TOKENS = {"cpu": STEP_TOKENS, "cuda": 4_096}
+THOROUGH_STEP_TOKENS = 768
 STEPS_PER_PASS = 64
 
 # The encoder's rate is this for ten million trained weights, and falls as there are more.
@@ -41,16 +43,18 @@ def train(
     seconds: float,
     on_progress: Callable[[float], None],
     seed: int = 0,
+    learnt: Sequence[Example] = (),
+    thorough: bool = False,
 ) -> None:
-    """Train in place on examples given oldest first, for a set number of passes or until time is up.
+    """Train in place, for a set number of passes or until time is up.
 
+    `learnt` holds examples that the model has been trained on before. A sample of them is rehearsed.
     `on_progress` gets the share that is done after every step, and 1 at the end. It may raise to cancel.
     """
     started = time.monotonic()
-    passages = Passages(examples, model.labels, model.tokenizer, np.random.default_rng(seed))
-    step_tokens = min(
-        max(STEP_TOKENS, passages.tokens // STEPS_PER_PASS), MOST_STEP_TOKENS[model.device.type]
-    )
+    passages = Passages(model, examples, learnt, np.random.default_rng(seed))
+    most_step_tokens = THOROUGH_STEP_TOKENS if thorough else MOST_STEP_TOKENS[model.device.type]
+    step_tokens = min(max(STEP_TOKENS, passages.tokens // STEPS_PER_PASS), most_step_tokens)
     steps = max(FEWEST_STEPS, PASSES * passages.tokens // step_tokens)
     optimizer = _optimizer(model)
     peak_rates = [group["lr"] for group in optimizer.param_groups]
@@ -86,7 +90,7 @@ def _optimizer(model: BoundaryModel) -> torch.optim.Optimizer:
     size = max(1.0, sum(weights.numel() for weights in encoder) / 10e6)
     groups = [
         {"params": encoder, "lr": ENCODER_RATE * size**ENCODER_RATE_EXPONENT},
-        {"params": [model.head], "lr": HEAD_RATE},
+        {"params": [model.head, model.attribute_head], "lr": HEAD_RATE},
         {"params": [model.shape_embeddings], "lr": SHAPE_RATE},
     ]
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
@@ -106,9 +110,11 @@ def _take_step(model: BoundaryModel, optimizer: torch.optim.Optimizer, batch: Se
     # Reusing the gradients' memory spares the system mapping it afresh at every step.
     optimizer.zero_grad(set_to_none=False)
     for part in batches_by_length([len(passage.text.subwords) for passage in batch], model.budget.tokens):
-        scores, _ = model([batch[index].text for index in part])
-        loss = negative_log_likelihood(scores, [batch[index].constraints for index in part])
-        loss.sum().backward()  # type: ignore[no-untyped-call]
+        texts, constraints, attributes = zip(*(batch[index] for index in part), strict=True)
+        scores = model(texts)
+        loss = negative_log_likelihood(scores.tags, constraints).sum()
+        loss += attribute_loss(model.attributes, scores.values, [text.offsets for text in texts], attributes)
+        loss.backward()  # type: ignore[no-untyped-call]
     if not torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True).isfinite():
         raise ModelError(
             f"Training on {model.encoder_name} diverged. Train from the start, or choose another encoder."

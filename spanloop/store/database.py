@@ -58,14 +58,27 @@ class Database:
         self.engine.dispose()
 
     @contextmanager
+    def outside_transaction(self) -> Iterator[Connection]:
+        """For upkeep, such as VACUUM. The connection is not used again, so its settings may be changed."""
+        engine = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        with _reporting_failures(), engine.connect() as connection:
+            connection.detach()
+            yield connection
+
+    @contextmanager
     def _transaction(self, engine: Engine, sqlite_begin: str) -> Iterator[Connection]:
-        try:
-            with engine.begin() as connection:
-                if self.is_sqlite:
-                    connection.exec_driver_sql(sqlite_begin)
-                yield connection
-        except OperationalError as error:
-            raise UnavailableError(f"The database can't be used: {str(error.orig).strip()}") from error
+        with _reporting_failures(), engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql(sqlite_begin)
+            yield connection
+
+
+@contextmanager
+def _reporting_failures() -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        raise UnavailableError(f"The database can't be used: {str(error.orig).strip()}") from error
 
 
 def _parse(location: str | Path) -> URL:

@@ -23,7 +23,6 @@ Kind = Literal[
     "preview",
     "match",
     "answer",
-    "render",
 ]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -37,7 +36,6 @@ LANE_OF: dict[Kind, str] = {
     "curate": "batch",
     "match": "interactive",
     "answer": "interactive",
-    "render": "interactive",
     "predict": "interactive",
     "preview": "interactive",
 }
@@ -51,7 +49,6 @@ _KEEP_SECONDS: dict[Kind, float] = {
     "predict": 3600,
     "match": 3600,
     "answer": 3600,
-    "render": 3600,
     "preview": KEEP_FILES_SECONDS,
     "export": KEEP_FILES_SECONDS,
     "score": 86_400,

@@ -33,8 +33,13 @@ class Model(NamedTuple):
     def named_scores(self, label_set: LabelSet) -> dict[str, Any]:
         """Its held-out figures, with the labels under their present names."""
         return self.scores | {
-            "labels": {label_set.names[row["label_id"]]: row for row in self.scores["labels"]}
+            "labels": {label_set.own_names[row["label_id"]]: row for row in self.scores["labels"]}
         }
+
+    def learnt_spans(self, label_set: LabelSet) -> dict[str, int]:
+        """How many spans of each label it was trained on."""
+        counts = zip(self.label_ids, self.scores.get("training_spans", ()), strict=False)
+        return {label_set.own_names[label_id]: count for label_id, count in counts}
 
 
 _SELECT = select(*(models.c[name] for name in Model._fields))

@@ -89,9 +89,9 @@ def test_a_cut_or_missing_file_is_named(tiny, tmp_path, name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "format 2.*Upgrade"),
+        ({"format": 3}, "format 3.*Upgrade"),
         ({"format": None}, "damaged"),
-        ({"labels": "PER"}, "list of labels"),
+        ({"labels": "PER"}, "labels: Input should be"),
         ({"labels": ["PER"]}, "head has the shape"),
     ],
 )

@@ -13,12 +13,18 @@ from spanloop.site import open_site
 from spanloop.store import schema
 from spanloop.store.database import Database
 from spanloop.store.schema import declared_tables
+from spanloop.store.word_index import is_declared
 from tests.services import free_port
 
 
 def test_the_migrations_build_exactly_the_tables(site):
     with site.database.read() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), declared_tables()) == []
+        assert (
+            compare_metadata(
+                MigrationContext.configure(connection, opts={"include_name": is_declared}), declared_tables()
+            )
+            == []
+        )
         assert ScriptDirectory.from_config(schema.alembic_config(connection)).get_heads() == [schema.REVISION]
 
 

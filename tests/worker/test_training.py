@@ -58,7 +58,7 @@ def test_held_out_documents_never_reach_the_trainer(site, project, monkeypatch):
     held_out = travel_records(10, seed=2)
     add_records(site, project, held_out, held_out=True)
     seen = []
-    monkeypatch.setattr(training, "train", lambda model, examples, **options: seen.extend(examples))
+    monkeypatch.setattr(training, "train_anew", lambda model, examples, **options: seen.extend(examples))
     train(site, project)
     assert len(seen) >= 15
     assert not {example.text for example in seen} & {record["text"] for record in held_out}

@@ -1,0 +1,27 @@
+"""Keeping each run's result in a file, so that a long benchmark can be stopped and taken up again."""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+option = click.option(
+    "--results",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=Path(__file__).parent / "results",
+    help="Runs whose file is in this folder are not repeated.",
+)
+
+
+def kept(results: Path, name: str, run: Callable[[], Any]) -> Any:
+    file = results / f"{name}.json"
+    if not file.exists():
+        click.echo(f"Running {name}", err=True)
+        started = time.process_time()
+        result = run()
+        results.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps({"result": result, "processor_seconds": time.process_time() - started}))
+    return json.loads(file.read_text())["result"]

@@ -1,0 +1,53 @@
+"""What one training learns from and is measured on, read at one moment."""
+
+import random
+from dataclasses import dataclass
+from itertools import islice
+
+from sqlalchemy import Connection
+
+from spanloop.spans import Example
+from spanloop.store import documents, labels, models, projects, recency
+from spanloop.store.labels import LabelSet
+from spanloop.store.models import Model
+from spanloop.store.projects import Project
+
+MEASURED_DOCUMENTS = 1000
+"""Each round measures two models, so it takes only this many held-out documents. `evaluate` takes all."""
+# More than a round could read in its time. It gets the newest, and a sample of the others.
+_MOST_DOCUMENTS = {False: 10_000, True: 200_000}
+_NEWEST_DOCUMENTS = 2_000
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    project: Project
+    label_set: LabelSet
+    live: Model | None
+    last_reviews: dict[int, int]
+    """For every training document's id, the id of its last review."""
+    training: dict[int, Example]
+    held_out: dict[int, Example]
+
+    def split_for(self, model: Model) -> tuple[list[Example], list[Example]]:
+        """The examples that were reviewed after this model's training began, and the others."""
+        newest = model.scores.get("newest_review", float("inf"))
+        unseen: list[Example] = []
+        seen: list[Example] = []
+        for document_id, example in self.training.items():
+            (unseen if self.last_reviews.get(document_id, 0) > newest else seen).append(example)
+        return unseen, seen
+
+
+def take_snapshot(connection: Connection, project_id: int, *, thorough: bool) -> Snapshot:
+    project = projects.by_id(connection, project_id)
+    label_set = labels.load(connection, project.id)
+    last_reviews = recency.last_reviews(connection, project.id)
+    ids = list(last_reviews)
+    if len(ids) > (most := _MOST_DOCUMENTS[thorough]):
+        others = ids[_NEWEST_DOCUMENTS:]
+        ids[_NEWEST_DOCUMENTS:] = random.Random(project.data_version).sample(others, most - _NEWEST_DOCUMENTS)
+    training = documents.by_ids(connection, label_set, sorted(ids))
+    held_out = islice(documents.labelled(connection, label_set, held_out=True), MEASURED_DOCUMENTS)
+    examples = [{document.id: document.example for document in part} for part in (training, held_out)]
+    return Snapshot(project, label_set, models.live(connection, project), last_reviews, *examples)
