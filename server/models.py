@@ -56,8 +56,11 @@ def _trial(job: Job | None) -> dict[str, Any] | None:
 @blueprint.post("/models/train")
 @allow("admin")
 def train() -> ResponseReturnValue:
+    encoder = request.form.get("encoder", "").strip()
     with writing() as connection:
-        schedule.request_training(connection, current_project().id, request.form.get("encoder", "").strip())
+        schedule.request_training(
+            connection, current_project().id, encoder, thorough="thorough" in request.form
+        )
     return _back()
 
 

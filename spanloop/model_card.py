@@ -2,23 +2,31 @@
 
 import re
 from datetime import UTC, datetime
+from typing import Any
 
 from spanloop.evaluation import ENOUGH_SPANS
 from spanloop.store.labels import LabelSet
 from spanloop.store.models import Model
-from spanloop.wording import counted
+from spanloop.wording import attribute_accuracy, counted
 
 
 def model_card(project_name: str, model: Model, label_set: LabelSet) -> str:
     scores = model.named_scores(label_set)
     measured = scores["spans"] >= ENOUGH_SPANS
-    rows = []
-    for label_id, trained_on in zip(model.label_ids, model.scores["training_spans"], strict=True):
-        name = label_set.names[label_id]
-        rows.append(_row(_plain(name), trained_on, scores["labels"].get(name) if measured else None))
-    rows.append(_row("all labels", sum(model.scores["training_spans"]), scores if measured else None))
+    learnt = model.learnt_spans(label_set)
+    rows = [
+        _row(_plain(name), count, scores["labels"].get(name) if measured else None)
+        for name, count in learnt.items()
+    ]
+    rows.append(_row("all labels", sum(learnt.values()), scores if measured else None))
+    data = (
+        f"It was trained on {counted(model.documents, 'reviewed document')}."
+        if model.documents
+        else "It was taught by other models or by rules alone, with no reviewed document."
+    )
     method = (
         f"Scores are for exact spans of {counted(scores['documents'], 'held-out document')}."
+        + _interval(scores)
         if measured
         else f"It has no scores: {counted(scores['spans'], 'held-out span')} are too few to tell."
     )
@@ -37,19 +45,41 @@ spanloop.load("path/to/this/folder").predict(["Some text."])
 
 ## Data and scores
 
-It was trained on {counted(model.documents, "reviewed document")}. {method}
+{data} {method}
 
 | label | training spans | precision | recall | F1 | held-out spans |
 | --- | --- | --- | --- | --- | --- |
 {table}
-
+{_attributes(scores)}
 ## Limits
 
 - The scores hold for text like the project's. A label with few held-out spans has a rough score.
 - Spans never overlap. Of nested ones, it learnt the outermost.
-- A confidence is the model's own probability. It is not calibrated, and tends to be too high.
+- {_confidence(scores.get("calibration_error") if measured else None)}
 - The weights can reveal phrases of the training text, so share the model as you would share that text.
 """
+
+
+def _interval(scores: dict[str, Any]) -> str:
+    if "low" not in scores:
+        return ""
+    return (
+        f" The 95% interval of F1 for all labels is {100 * scores['low']:.1f} to {100 * scores['high']:.1f}."
+    )
+
+
+def _attributes(scores: dict[str, Any]) -> str:
+    return "".join(
+        f"\nEach span has the attribute {_plain(name)}. On held-out documents it is {attribute_accuracy(figures)}\n"
+        for name, figures in scores.get("attributes", {}).items()
+        if figures["spans"] >= ENOUGH_SPANS
+    )
+
+
+def _confidence(error: float | None) -> str:
+    if error is None:
+        return "Its confidences have not been checked on held-out documents, and may be too high."
+    return f"On held-out documents, its confidences have an expected calibration error of {error:.3f}."
 
 
 def _row(name: str, trained_on: int, figures: dict[str, float] | None) -> str:

@@ -17,7 +17,7 @@ _FEWEST_REVIEWS_TO_BE_LEVEL = 100  # before that, a model that has not begun to 
 
 
 class Gain(BaseModel):
-    """The change in F1 from one model to a later one, on the held-out documents that both were measured on."""
+    """The change in F1 between two models, on the held-out documents that both were measured on."""
 
     f1: float
     low: float
@@ -54,9 +54,7 @@ def outlook(live: Model | None, gain: Gain | None, by_label: Mapping[str, Trend]
         reason = f"The model was measured on {counted(live.scores['spans'], 'span')}, and needs {ENOUGH_SPANS}. {go_on}"
     elif gain is None:
         answer = f"Too early to tell: held-out F1 is {100 * live.scores['f1']:.1f}, with no trend yet."
-        reason = (
-            f"A trend takes two measured models, one with half as many reviews again as the other. {go_on}"
-        )
+        reason = f"A trend shows once a model has half as many reviews again as an earlier one. {go_on}"
     else:
         rising = [name for name, own in by_label.items() if own == "rising"]
         answer, advice = _verdict(overall, f"{100 * live.scores['f1']:.1f}", rising, go_on)

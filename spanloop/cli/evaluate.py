@@ -4,15 +4,15 @@ from typing import Any
 import click
 
 from spanloop.cli import options
+from spanloop.cli.examples import reviewed_examples
 from spanloop.cli.figures import figures_table
 from spanloop.cli.model_argument import is_model_folder, load_model
 from spanloop.cli.terminal import progress
 from spanloop.errors import InputError
-from spanloop.evaluation import ENOUGH_SPANS, judge, scores
-from spanloop.formats.native import agreed_spans
-from spanloop.formats.reading import Reader, ReadOptions
+from spanloop.evaluation import ENOUGH_SPANS, attribute_scores, judge, scores
+from spanloop.formats.reading import ReadOptions
 from spanloop.site import open_site
-from spanloop.spans import Example, Known
+from spanloop.spans import Example
 from spanloop.store import documents, labels, models, projects
 from spanloop.wording import counted
 
@@ -23,11 +23,18 @@ from spanloop.wording import counted
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with figures from 0 to 1.")
 @options.reading
 def command(model_name: str, file: str | None, as_json: bool, **reading: Any) -> None:
-    """Measure exact-span precision, recall and F1 on FILE, or else on the project's held-out documents."""
-    model = load_model(model_name)
-    from spanloop.model.inference import predict
+    """Measure exact-span precision, recall and F1 on FILE, or else on the project's held-out documents.
 
-    examples = _from_file(file, ReadOptions(**reading), model.labels) if file else _held_out(model_name)
+    A span attribute is measured on the true spans.
+    """
+    model = load_model(model_name)
+    from spanloop.model.inference import attributes_of, predict
+
+    examples = (
+        reviewed_examples(file, ReadOptions(**reading), model.labels, model.attributes)
+        if file
+        else _held_out(model_name)
+    )
     judged = []
     with progress("Measuring") as show:
         for example, prediction in zip(
@@ -35,32 +42,16 @@ def command(model_name: str, file: str | None, as_json: bool, **reading: Any) ->
         ):
             judged.append(judge(example.known, prediction))
             show(len(judged) / len(examples), counted(len(judged), "document"))
-    figures = scores(judged)
+        figures = scores(judged)
+        if model.attributes:
+            show(None, "attributes")
+            figures["attributes"] = attribute_scores(examples, attributes_of(model, examples))
     if as_json:
         click.echo(json.dumps(figures, indent=2))
     else:
         click.echo(figures_table(figures, "document" if file else "held-out document"))
     if figures["spans"] < ENOUGH_SPANS:
         click.echo(f"Too few to tell: these figures rest on {counted(figures['spans'], 'span')}.", err=True)
-
-
-def _from_file(file: str, reading: ReadOptions, model_labels: tuple[str, ...]) -> list[Example]:
-    records = list(Reader(options.sources([file]), reading).strictly())
-    reviewed = [
-        (record.text, tuple(spans))
-        for record in records
-        if (spans := agreed_spans(record.reviews)) is not None
-    ]
-    if not reviewed:
-        raise InputError(
-            f'{file} has no reviewed records to measure on. Each needs "spans" that no model made.'
-        )
-    if len(reviewed) < len(records):
-        click.echo(
-            f"Left out {counted(len(records) - len(reviewed), 'record')} without reviewed spans.", err=True
-        )
-    covered = frozenset([*model_labels, *(span.label for _, spans in reviewed for span in spans)])
-    return [Example(text, Known(spans, covered)) for text, spans in reviewed]
 
 
 def _held_out(project_name: str) -> list[Example]:

@@ -1,8 +1,10 @@
 /** Everything that a key or a button can do, by name. */
 
+import { VALUE_KEYS } from "./attributes.js";
 import { byId } from "./dom.js";
 import { GHOST_KEYS } from "./ghosts.js";
 import { byLine, bySpan, byWord, edge, toNextDoubt, toNextSuggestionInView } from "./moves.js";
+import { useValue } from "./values.js";
 import { counted, quoted } from "./wording.js";
 
 /**
@@ -51,7 +53,8 @@ const takeGhost = (key) => (editor, bench) => {
 
 /** @type {(position: number) => Move} */
 const useLabel = (position) => (_editor, bench) => {
-  if (position < bench.labels.length) bench.useLabel(bench.labels[position]);
+  const label = bench.allLabels[position];
+  if (bench.labels.includes(label)) bench.useLabel(label);
 };
 
 /**
@@ -97,6 +100,7 @@ export function listCommands({ bench, queue, jump, labels, askToFlag }) {
     ...edgeKeys("j", "left", 1),
     ...edgeKeys("k", "right", -1),
     ...edgeKeys("l", "right", 1),
+    ...VALUE_KEYS.map((key, position) => once([key], useValue(position))),
     ...GHOST_KEYS.map((key) => once([key], takeGhost(key))),
     ...[..."1234567890"].map((digit, position) => once([digit], useLabel(position))),
   ];

@@ -31,10 +31,10 @@ export function watchDialogs(queue) {
     event.preventDefault();
     form.requestSubmit();
   });
-  form.addEventListener(
-    "submit",
-    () => flagged === queue.current && queue.submit("flagged", comment.value.trim()),
-  );
+  form.addEventListener("submit", ({ submitter }) => {
+    const status = submitter?.id === "accept-with-comment" ? "done" : "flagged";
+    if (flagged === queue.current) queue.submit(status, comment.value.trim());
+  });
   return () => {
     if (!queue.current) return;
     // Closing the dialog to look at the text again keeps what was typed.

@@ -1,11 +1,12 @@
 /** One document's spans, focus and undo history. Knows no page and no server. */
 
+import { keysOf, valuesOf } from "./attributes.js";
 import { ActiveClock } from "./clock.js";
 import { contains, extentOf, identity, outerFirst, overlap, sameExtent, shortestFirst } from "./extents.js";
 import { Words } from "./words.js";
 
 /**
- * @import {Extent, Mark, Review, ReviewedSpan, Span, Status, Suggestion, View} from "./types.js"
+ * @import {Extent, Mark, Review, ReviewedSpan, Span, Status, Suggestion, Values, View} from "./types.js"
  * @typedef {{marks: Mark[], focus: Mark | Extent | null}} Step
  * @typedef {{marks: Mark[], offered: Span[], revision: number, seconds: number}} Draft
  */
@@ -13,22 +14,24 @@ import { Words } from "./words.js";
 /** @type {(span: Span) => Span} */
 const bare = ({ start, end, label }) => ({ start, end, label });
 
-/** @type {(span: Span, origin: string) => Mark} */
-const confirmed = (span, origin) => ({ ...bare(span), origin, confirmed: true, confidence: null });
-
-/** @type {(suggestion: Suggestion) => Mark} */
-const suggested = (suggestion) => ({
-  ...bare(suggestion),
-  origin: suggestion.source,
-  confirmed: false,
-  confidence: suggestion.confidence,
+/** @type {(span: Span, origin: string, values?: Values) => Mark} */
+const confirmed = (span, origin, values) => ({
+  ...bare(span),
+  origin,
+  confirmed: true,
+  confidence: null,
+  values,
 });
 
 /**
- * A model's confidence says how sure it is. A remembered or imported phrase has had no such check.
+ * That the span and its values are all right. A remembered or imported phrase has had no model's check.
  * @param {Mark} mark
  */
-const certainty = (mark) => mark.confidence ?? 0.5;
+const certainty = (mark) =>
+  Object.values(mark.values ?? {}).reduce(
+    (all, { confidence }) => all * (confidence ?? 1),
+    mark.confidence ?? 0.5,
+  );
 
 export class Editor {
   /** @type {Mark[]} In text order. */
@@ -116,6 +119,23 @@ export class Editor {
   }
 
   /**
+   * Confirm a span with this value. One that is confirmed with it already loses it.
+   * @param {Mark | Extent} target
+   * @param {string} label for words that have none
+   * @param {string} name
+   * @param {string} value
+   */
+  toggleValue(target, label, name, value) {
+    const old = "label" in target ? target : undefined;
+    const values = { ...old?.values, [name]: { value, confidence: null } };
+    if (old?.confirmed && old.values?.[name]?.value === value && old.values[name].confidence === null)
+      delete values[name];
+    const mark = { ...this.#successor(old, { label, ...target }), values };
+    this.#change(old ? [old] : [], [mark]);
+    return mark;
+  }
+
+  /**
    * @param {Mark} mark
    * @param {Extent} extent
    */
@@ -148,7 +168,8 @@ export class Editor {
    */
   take(alternative) {
     const rivals = this.marks.filter((mark) => !mark.confirmed && overlap(mark, alternative));
-    this.#change(rivals, [confirmed(alternative, "alternative")]);
+    const values = { ...rivals[0]?.values, ...valuesOf(alternative, this.view.attributes) };
+    this.#change(rivals, [confirmed(alternative, "alternative", values)]);
   }
 
   /**
@@ -178,7 +199,7 @@ export class Editor {
   replaceAll(spans) {
     this.#change(
       this.marks,
-      spans.map((span) => confirmed(span, span.origin)),
+      spans.map((span) => this.#reviewed(span)),
     );
   }
 
@@ -207,7 +228,7 @@ export class Editor {
     const seen = [...this.#offered.values(), ...this.marks];
     const added = view.suggestions
       .filter((fresh) => !seen.some((span) => overlap(span, fresh)))
-      .map(suggested);
+      .map((fresh) => this.#suggested(fresh));
     this.#offer(added);
     for (const step of [this, ...this.#past, ...this.#future]) {
       step.marks = [...step.marks, ...added].sort(outerFirst);
@@ -238,12 +259,12 @@ export class Editor {
    * @returns {Review}
    */
   finish(status, comment) {
-    const { document, revision, ruling, model, labels } = this.view;
+    const { document, revision, ruling, model, labels, attributes } = this.view;
     const kept = new Set(this.marks.map(identity));
     const rejected = [...this.#offered.values()].filter((span) => !kept.has(identity(span)));
     const spans = this.marks
       .filter((mark) => mark.confirmed || status === "done")
-      .map((mark) => ({ ...bare(mark), origin: mark.origin }));
+      .map((mark) => ({ ...keysOf(mark, attributes), ...bare(mark), origin: mark.origin }));
     this.clock.stop();
     const seconds = Math.round(this.clock.seconds * 100) / 100;
 
@@ -269,14 +290,28 @@ export class Editor {
 
   #load() {
     const { spans, suggestions, rejected, status } = this.view;
-    const earlier = (spans ?? []).map((span) => confirmed(span, span.origin));
+    const earlier = (spans ?? []).map((span) => this.#reviewed(span));
     const decided = new Set([...earlier, ...rejected].map(identity));
     const open = status === "done" ? [] : suggestions.filter((span) => !decided.has(identity(span)));
-    this.marks = [...earlier, ...open.map(suggested)].sort(outerFirst);
+    this.marks = [...earlier, ...open.map((span) => this.#suggested(span))].sort(outerFirst);
     this.#offered.clear();
     this.#offer([...rejected, ...this.marks]);
     this.focus = this.doubts[0] ?? null;
     this.focusChosen = false;
+  }
+
+  /** @param {ReviewedSpan} span */
+  #reviewed(span) {
+    return confirmed(span, span.origin, valuesOf(span, this.view.attributes));
+  }
+
+  /**
+   * @param {Suggestion} suggestion
+   * @returns {Mark}
+   */
+  #suggested(suggestion) {
+    const { source, confidence, by } = suggestion;
+    return { ...this.#reviewed({ ...suggestion, origin: source }), confirmed: false, confidence, by };
   }
 
   /** @param {Span[]} spans */
@@ -285,13 +320,13 @@ export class Editor {
   }
 
   /**
-   * The confirmed span that takes an old one's place, with the origin that it has earned.
+   * The confirmed span that takes an old one's place, with its values and the origin that it has earned.
    * @param {Mark | undefined} old
    * @param {Span} span
    */
   #successor(old, span) {
-    if (!old || old.origin === "drawn") return confirmed(span, "drawn");
-    return confirmed(span, identity(old) === identity(span) ? old.origin : "edited");
+    if (!old || old.origin === "drawn") return confirmed(span, "drawn", old?.values);
+    return confirmed(span, identity(old) === identity(span) ? old.origin : "edited", old.values);
   }
 
   /**

@@ -47,10 +47,12 @@ export class LabelChooser {
   }
 
   render() {
-    const { labels, label: current } = this.#bench;
+    const { labels, allLabels, label: current } = this.#bench;
     if (labels.length === 0) return;
-    const shown = labels.filter((label, position) => position < LABELS_WITH_KEYS || label === current);
-    fill(this.#bar, [labels, current], () => shown.map((label) => this.#chip(label, label === current)));
+    const shown = labels.filter((label) => allLabels.indexOf(label) < LABELS_WITH_KEYS || label === current);
+    fill(this.#bar, [shown, allLabels, current], () =>
+      shown.map((label) => this.#chip(label, label === current)),
+    );
     byId("find-label-text").textContent =
       labels.length > LABELS_WITH_KEYS ? `All ${labels.length} labels` : "Find";
   }
@@ -64,9 +66,9 @@ export class LabelChooser {
 
   /** @param {string} label */
   #describe(label) {
-    const position = this.#bench.labels.indexOf(label);
+    const position = this.#bench.allLabels.indexOf(label);
     const key = position < LABELS_WITH_KEYS ? [element("kbd", {}, String((position + 1) % 10))] : [];
-    const swatch = element("span", { class: `swatch ${hueClass(label, this.#bench.labels)}` });
+    const swatch = element("span", { class: `swatch ${hueClass(label, this.#bench.allLabels)}` });
     return [swatch, element("bdi", {}, label), ...key];
   }
 
@@ -77,7 +79,7 @@ export class LabelChooser {
   #chip(label, current) {
     const attributes = {
       type: "button",
-      class: hueClass(label, this.#bench.labels),
+      class: hueClass(label, this.#bench.allLabels),
       "aria-pressed": String(current),
     };
     const chip = element("button", attributes, ...this.#describe(label));

@@ -13,6 +13,7 @@ import { watchPresence } from "./presence.js";
 import { ProgressPanel } from "./progress.js";
 import { Queue } from "./queue.js";
 import { Sidebar } from "./sidebar.js";
+import { showValues, watchValues } from "./values.js";
 import { Workbench } from "./workbench.js";
 
 const { api: prefix = "", userId, userName = "", signIn = "" } = byId("annotate").dataset;
@@ -37,6 +38,7 @@ function render() {
   const { editor } = bench;
   if (editor) queue.drafts.save(editor);
   labels.render();
+  showValues(editor);
   sidebar.render(editor);
   showNotices(queue, signIn);
   showVacancy(queue, progress.latest);
@@ -66,6 +68,7 @@ function takeRequestedDocument() {
 
 watchControls(listCommands({ bench, queue, jump, labels, askToFlag: watchDialogs(queue) }), bench, jump);
 watchPointer(bench);
+watchValues(bench);
 watchPresence(bench, api);
 for (const hope of ["online", "focus"]) window.addEventListener(hope, () => queue.resume());
 window.addEventListener("beforeunload", (event) => queue.atRisk && event.preventDefault());

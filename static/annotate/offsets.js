@@ -8,7 +8,7 @@ import { countLeading } from "./extents.js";
  * Converters for the spans of one text.
  * @param {string} text
  */
-function converters(text) {
+export function converters(text) {
   const pairs = Array.from(text.matchAll(/[\u{10000}-\u{10ffff}]/gu), (match) => match.index);
   /** @param {(offset: number) => number} convert */
   const onSpans =
@@ -30,6 +30,7 @@ export function viewFromServer(view) {
     suggestions: toUnits(view.suggestions),
     alternatives: toUnits(view.alternatives),
     spans: view.spans && toUnits(view.spans),
+    context: toUnits(view.context),
     rejected: toUnits(view.rejected),
   };
 }

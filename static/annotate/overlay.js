@@ -4,14 +4,14 @@ import { element, place } from "./dom.js";
 import { overlap, shortestFirst } from "./extents.js";
 import { Lanes } from "./lanes.js";
 import { sameLine } from "./sheet.js";
-import { hueClass, trust } from "./wording.js";
+import { hueClass, trust, valueWords } from "./wording.js";
 
 /**
  * @import {Box, Sheet} from "./sheet.js"
- * @import {Extent, Ghost, Mark} from "./types.js"
+ * @import {Extent, Ghost, Mark, Span, View} from "./types.js"
  * @import {Words} from "./words.js"
- * @typedef {{words: Words, labels: string[], marks: Mark[], ghosts: Ghost[], focus: Extent | null}} Scene
- * @typedef {{span: Mark | Ghost, group: HTMLElement, tag: HTMLElement, boxes: Box[], rightToLeft: boolean}} Figure
+ * @typedef {{words: Words, view: View, marks: Mark[], ghosts: Ghost[], focus: Extent | null}} Scene
+ * @typedef {{span: Mark | Ghost | Span, group: HTMLElement, tag: HTMLElement, boxes: Box[], rightToLeft: boolean}} Figure
  */
 
 // Painted beyond the window, so that scrolling never shows bare text.
@@ -53,7 +53,8 @@ export class Overlay {
     const width = this.#sheet.checkWidth();
     const area = this.#sheet.inView(MARGIN_PIXELS);
     const marks = scene.marks.filter((mark) => overlap(mark, area)).sort(shortestFirst);
-    const figures = [...marks, ...scene.ghosts].map((span) => this.#figure(span, scene, area));
+    const context = scene.view.context.filter((span) => overlap(span, area));
+    const figures = [...marks, ...scene.ghosts, ...context].map((span) => this.#figure(span, scene, area));
     const focusRing =
       scene.focus && overlap(scene.focus, area) ? [this.#focusRing(scene.focus, scene.words, area)] : [];
 
@@ -67,21 +68,29 @@ export class Overlay {
   }
 
   /**
-   * @param {Mark | Ghost} span
+   * @param {Figure["span"]} span
    * @param {Scene} scene
    * @param {Extent} area
    * @returns {Figure}
    */
   #figure(span, scene, area) {
     const tag = element("div", { class: "tag" }, element("bdi", {}, span.label));
-    const kind = "key" in span ? "ghost" : span.confirmed ? "confirmed" : "suggested";
-    if (kind !== "confirmed") tag.append(element("small", {}, trust(span)));
-    if (!("key" in span)) tag.append(element("span", { class: "remove", title: "Remove" }));
-    else if (span.key) tag.prepend(element("kbd", {}, span.key.toUpperCase()));
-    const group = element("div", { class: `span ${kind} ${hueClass(span.label, scene.labels)}` }, tag);
+    const group = element("div", { class: `span ${hueClass(span.label, scene.view.all_labels)}` }, tag);
+    if ("origin" in span) {
+      group.classList.add(span.confirmed ? "confirmed" : "suggested");
+      if (!span.confirmed) tag.append(element("small", {}, trust(span)));
+      const values = valueWords(span, Object.keys(scene.view.attributes));
+      tag.append(...values.map((words) => element("span", { class: "value", dir: "auto" }, words)));
+      tag.append(element("span", { class: "remove", title: "Remove" }));
+      this.#spans.set(group, span);
+    } else if ("source" in span) {
+      group.classList.add("ghost");
+      tag.append(element("small", {}, trust(span)));
+      if (span.key) tag.prepend(element("kbd", {}, span.key.toUpperCase()));
+      this.#spans.set(group, span);
+    } else group.classList.add("context");
     group.classList.toggle("focused", span === scene.focus);
     Object.assign(group.dataset, { start: span.start, end: span.end });
-    this.#spans.set(group, span);
     return {
       span,
       group,
@@ -115,7 +124,7 @@ export class Overlay {
       const parts = pieces.map((box) => cover("bracket", box));
       for (const part of line === boxes[0] ? [tag, ...parts] : parts)
         part.style.setProperty("--lane", String(lane));
-      group.prepend(...parts, ...("key" in span ? [] : pieces.map((box) => cover("tint", box))));
+      group.prepend(...parts, ...("origin" in span ? pieces.map((box) => cover("tint", box)) : []));
       moved = this.#sheet.makeRoom(line.paragraph, lane + 1) || moved;
     }
     return moved;

@@ -1,7 +1,7 @@
 /** What is shown around the text: the selected phrase, earlier decisions on it, and the document's details. */
 
 import { byId, element, fill } from "./dom.js";
-import { hueClass, quoted, trust } from "./wording.js";
+import { hueClass, quoted, trust, valueWords } from "./wording.js";
 
 /**
  * @import {Api} from "./api.js"
@@ -15,9 +15,10 @@ const LONGEST_LOOKUP = 200;
 const STATUS_NAMES = { done: "Reviewed", flagged: "Flagged", skipped: "Skipped" };
 
 /** @param {Editor} editor */
-function describeFocus({ focusedMark }) {
+function describeFocus({ focusedMark, view }) {
   if (!focusedMark) return "No label yet";
-  return `${focusedMark.label} · ${focusedMark.confirmed ? "confirmed" : `suggestion, ${trust(focusedMark)}`}`;
+  const state = focusedMark.confirmed ? "confirmed" : `suggestion, ${trust(focusedMark, LONGEST_LOOKUP)}`;
+  return [focusedMark.label, state, ...valueWords(focusedMark, Object.keys(view.attributes))].join(" · ");
 }
 
 /** @param {View} view */
@@ -68,7 +69,7 @@ export class Sidebar {
     this.#decisions.replaceChildren();
     clearTimeout(this.#timer);
     if (!phrase || phrase.length > LONGEST_LOOKUP) return;
-    this.#timer = setTimeout(() => this.#lookUp(phrase, editor.view.labels), LOOKUP_DELAY_MS);
+    this.#timer = setTimeout(() => this.#lookUp(phrase, editor.view.all_labels), LOOKUP_DELAY_MS);
   }
 
   /**

@@ -5,8 +5,9 @@
  * @typedef {{start: number, end: number}} Extent
  * @typedef {Extent & {label: string}} Span
  * @typedef {Span & {origin: string}} ReviewedSpan
- * @typedef {Span & {confidence: number | null, source: string}} Suggestion
- * @typedef {ReviewedSpan & {confirmed: boolean, confidence: number | null}} Mark
+ * @typedef {Span & {confidence: number | null, source: string, by?: string | null}} Suggestion
+ * @typedef {Record<string, {value: string, confidence: number | null}>} Values A span's attributes, by name.
+ * @typedef {ReviewedSpan & {confirmed: boolean, confidence: number | null, by?: string | null, values?: Values}} Mark
  *   A span on the screen, confirmed or still a suggestion. An edit replaces it and never alters it.
  * @typedef {Suggestion & {key: string}} Ghost An alternative on the screen, with the key that takes it, if any.
  * @typedef {"done" | "skipped" | "flagged"} Status
@@ -16,7 +17,11 @@
  * @property {string} id
  * @property {string} text
  * @property {Record<string, unknown>} meta
- * @property {string[]} labels
+ * @property {number} pages How many pages of a PDF it stands on, or 0.
+ * @property {string[]} labels Those to read it for.
+ * @property {string[]} all_labels The project's, whose order gives each its colour and its key.
+ * @property {Record<string, string[]>} attributes
+ * @property {Span[]} context The spans of the labels that it is not read for.
  * @property {string | null} notice
  * @property {Suggestion[]} suggestions
  * @property {Suggestion[]} alternatives

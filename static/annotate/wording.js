@@ -4,9 +4,18 @@
 
 const HUES = 12;
 const LONGEST_QUOTE = 60;
+const LONGEST_SOURCE = 16;
 
 /** @type {Record<string, string>} */
-const SOURCES = { memory: "seen before", import: "imported", review: "disputed" };
+const ORIGINS = {
+  memory: "seen before",
+  import: "imported",
+  teacher: "a teacher",
+  rule: "a rule",
+  review: "a colleague",
+};
+/** @type {Record<string, string>} An alternative that comes from a review is one that people dispute. */
+const SOURCES = { ...ORIGINS, review: "disputed" };
 
 /** @type {(label: string, labels: string[]) => string} */
 export const hueClass = (label, labels) => `hue-${Math.max(0, labels.indexOf(label)) % HUES}`;
@@ -15,22 +24,46 @@ export const hueClass = (label, labels) => `hue-${Math.max(0, labels.indexOf(lab
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /**
- * How far a suggestion can be trusted: its confidence, or else where it came from.
+ * Never 0% or 100%, which no model can promise.
+ * @param {number} confidence
+ */
+const percent = (confidence) => `${Math.min(99, Math.max(1, Math.round(confidence * 100)))}%`;
+
+/**
+ * @param {string} text
+ * @param {number} longest
+ */
+function isolated(text, longest) {
+  const characters = [...text];
+  return `\u2068${characters.length > longest ? `${characters.slice(0, longest).join("")}…` : text}\u2069`;
+}
+
+/**
+ * How far a suggestion can be trusted: its confidence, and where it came from unless that is the model.
  * @param {Mark | Suggestion} span
  */
-export function trust(span) {
-  if (span.confidence === null) return SOURCES["source" in span ? span.source : span.origin] ?? "suggested";
-  // Never 0% or 100%, which no model can promise.
-  return `${Math.min(99, Math.max(1, Math.round(span.confidence * 100)))}%`;
+export function trust(span, longest = LONGEST_SOURCE) {
+  const kind = "source" in span ? SOURCES[span.source] : ORIGINS[span.origin];
+  const from = span.by ? isolated(span.by, longest) : kind;
+  return (
+    [span.confidence !== null && percent(span.confidence), from].filter(Boolean).join(" ") || "suggested"
+  );
 }
+
+/**
+ * A span's value of each attribute, or the attribute's name as a question.
+ * @param {Mark} mark
+ * @param {string[]} names
+ */
+export const valueWords = (mark, names) =>
+  names.map((name) => {
+    const { value, confidence } = mark.values?.[name] ?? {};
+    if (!value) return `${name}?`;
+    return typeof confidence === "number" && !mark.confirmed ? `${value} ${percent(confidence)}` : value;
+  });
 
 /**
  * A phrase in quotes, isolated so that right-to-left text can't reorder the sentence around it.
  * @param {string} phrase
  */
-export function quoted(phrase) {
-  const characters = [...phrase];
-  const short =
-    characters.length > LONGEST_QUOTE ? `${characters.slice(0, LONGEST_QUOTE).join("")}…` : phrase;
-  return `“\u2068${short}\u2069”`;
-}
+export const quoted = (phrase) => `“${isolated(phrase, LONGEST_QUOTE)}”`;

@@ -25,6 +25,8 @@ export class Workbench {
   #message = byId("message");
   #label = "";
   #onUpdate;
+  /** @type {Promise<typeof import("../pdf/beside.js")> | undefined} */
+  #pages;
 
   /** @param {() => void} onUpdate */
   constructor(onUpdate) {
@@ -36,6 +38,11 @@ export class Workbench {
 
   get labels() {
     return this.editor?.view.labels ?? [];
+  }
+
+  /** Also those that this document is not read for, so that no label's colour or key ever shifts. */
+  get allLabels() {
+    return this.editor?.view.all_labels ?? [];
   }
 
   /** The label that the next span gets. */
@@ -122,6 +129,8 @@ export class Workbench {
 
   paint() {
     const { editor, preview } = this;
+    if (editor?.view.pages) this.#pages ??= import("../pdf/beside.js");
+    this.#pages?.then(({ showPages }) => showPages(this.#forPages()));
     if (!editor) return;
     this.sheet.checkWidth();
     const inView = this.sheet.inView();
@@ -130,12 +139,23 @@ export class Workbench {
     const moved = preview?.resized && { ...preview.resized, ...preview.extent };
     this.overlay.paint({
       words: editor.words,
-      labels: this.labels,
+      view: editor.view,
       marks: moved ? editor.marks.map((mark) => (mark === preview.resized ? moved : mark)) : editor.marks,
       ghosts: this.ghosts,
       focus: moved ?? preview?.extent ?? editor.focus,
     });
     this.#showWhatIsBelow(editor);
+  }
+
+  #forPages() {
+    if (!this.editor) return null;
+    const { view, marks, focus } = this.editor;
+    /** @param {Extent} extent */
+    const pick = (extent) => {
+      this.takeFocus();
+      this.act((editor) => editor.select(editor.markAround(extent) ?? extent));
+    };
+    return { view, marks, focus, inView: this.sheet.inView(), pick };
   }
 
   /**

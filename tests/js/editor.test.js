@@ -18,6 +18,7 @@ const YORK = suggestion(15, 19, "LOC", 0.6);
 const view = (changes = {}) => ({
   text: "Ada saw Bo New York and York",
   labels: ["PER", "LOC"],
+  attributes: {},
   suggestions: [ADA, YORK],
   alternatives: [],
   spans: null,
