@@ -12,6 +12,7 @@ from spanloop.formats.records import Problem, Record, Refusal
 from spanloop.importing.attribution import as_suggestions
 from spanloop.importing.options import ImportRequest
 from spanloop.importing.splitting import LONG_TEXT_CHARACTERS, cut, find_cuts
+from spanloop.pdfs.pages import Extent
 from spanloop.uploads import reader_of
 
 from .run import Run
@@ -28,7 +29,7 @@ def perform(run: Run) -> None:
     options = request.options
     request.files.sort(key=lambda file: not file.holds_values)  # or reading would stop before the sheet
     reader = reader_of(run.site, request)
-    reader.first_pages, reader.on_progress = _READ_PAGES, run.report
+    reader.pdf_extent, reader.on_progress = Extent(first_pages=_READ_PAGES), run.report
     deadline = time.monotonic() + _READ_SECONDS  # scanned pages are slow
     lengths: list[int] = []
     problems: list[str] = []

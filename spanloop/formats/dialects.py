@@ -54,7 +54,7 @@ class Dialects:
         return self._file.holds_values or (
             "fields" in given
             and not self._file.options.text_column
-            and not any(plain_key(key) in ("text", "tokens", "data") for key in given)
+            and not any(plain_key(key) in ("text", "spans", "tokens", "data") for key in given)
             and any(map(known_values.is_key, given))
         )
 

@@ -18,6 +18,7 @@ from spanloop import limits
 from spanloop.errors import InputError
 from spanloop.formats import streams
 from spanloop.formats.options import Detected, ReadOptions
+from spanloop.pdfs.pages import Extent
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)")
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz)$", re.IGNORECASE)
@@ -56,8 +57,7 @@ class InputFile(ExitStack):
         """In bytes, where that is known before it is read."""
         self.holds_values = False
         self.beside_pdfs = False
-        self.first_pages: int | None = None
-        """For a preview, how much of a PDF to read."""
+        self.pdf_extent = Extent()
         self.on_page: Callable[[int, int], None] = lambda number, count: None
 
     def use(self, stream: io.BufferedReader) -> None:

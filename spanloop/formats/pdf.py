@@ -19,7 +19,7 @@ def read(file: InputFile) -> Iterator[Item]:
     if content is None or len(content) > limits.PDF_BYTES:
         raise InputError(f"this PDF is over {limits.PDF_BYTES / 2**20:.0f} MB. Split or compress it.")
     file.size = len(content)
-    text, pages, count, unread = extract(content, file.options.ocr_language, file.on_page, file.first_pages)
+    text, pages, count, unread = extract(content, file.options.ocr_language, file.on_page, file.pdf_extent)
     if not text and len(pages) == count:
         raise InputError(f"no page of this PDF has text. {_NO_TESSERACT if unread else 'Is it blank?'}")
     meta = {"file": file.base_name}

@@ -18,6 +18,7 @@ from spanloop.formats.records import Item, KnownValues, Note, Problem, Record, R
 from spanloop.formats.row_numbers import RowNumbers
 from spanloop.formats.source import Source
 from spanloop.formats.unpacking import files_in, size_on_disk
+from spanloop.pdfs.pages import Extent
 
 __all__ = ["FORMATS", "Detected", "ReadOptions", "Reader"]
 
@@ -58,8 +59,7 @@ class Reader:
         self.detected: list[Detected] = []
         self.known_values: list[KnownValues] = []
         """The rows that give values for texts from elsewhere, as far as it has read."""
-        self.first_pages: int | None = None
-        """For a preview, how much of each PDF to read."""
+        self.pdf_extent = Extent()
         self.on_progress: Callable[[float | None, str], None] = lambda fraction, message: None
         """Called within a record that takes long to read."""
 
@@ -154,7 +154,7 @@ class Reader:
             raise InputError("the file is empty.")
         stated = None if file.holds_values else self._options.format
         file.detected.format, module = _TITLES_AND_MODULES[stated or detect(file)]
-        file.first_pages, file.on_page = self.first_pages, partial(self._report_page, file)
+        file.pdf_extent, file.on_page = self.pdf_extent, partial(self._report_page, file)
         self.detected.append(file.detected)
         items: Iterator[Item] = import_module(f"spanloop.formats.{module}").read(file)
         return items

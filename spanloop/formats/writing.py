@@ -15,6 +15,8 @@ class Writer(NamedTuple):
     title: str
     suffix: str
     module: str
+    of_fields: bool = False
+    """It holds known values and no spans, so it takes every document that has some, reviewed or not."""
 
     @property
     def write(self) -> Write:

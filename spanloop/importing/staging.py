@@ -22,6 +22,7 @@ from spanloop.importing.repeats import effect, is_news
 from spanloop.importing.report import KEPT, ImportReport
 from spanloop.memory import Tally, votes
 from spanloop.reviews import Review, final_labels, latest_verdicts
+from spanloop.sources import managing
 from spanloop.store import documents, imports, jobs, labels, models, pdfs, predictions, projects, reviews
 from spanloop.store.documents import Document
 from spanloop.text import fingerprint
@@ -54,6 +55,9 @@ class Staging:
         """Fingerprints of known documents that came again in a held-out set."""
         self.refused = 0
         self.admitted = 0
+        self.files = files
+        self.suggested: set[str] = set()
+        """The labels of the suggestions that it brought."""
         self.attributes = ImportAttributes(connection, project_id, self.id, options.attributes)
 
     def add(self, connection: Connection, batch: list[Record | Problem]) -> None:
@@ -132,6 +136,9 @@ class Staging:
         self.report.new_labels = [name for name in label_set.ids if name not in earlier.ids]
         self.report.notes["Documents now held-out, since a held-out one has their text"] += len(twins)
         self.report.notes[_DISPUTED] += states["disputed"]
+        managing.note_import(
+            connection, project.id, self.id, self.files, self.suggested, teaches=not self.report.reviews
+        )
 
     def _admit(self, connection: Connection, record: Record, earlier: Document | Record | None) -> None:
         if not record.text or record.text.isspace():
@@ -294,4 +301,5 @@ class Staging:
         ]
         predictions.write(connection, rows)
         self.report.notes["Documents whose spans came in as suggestions, not as a review"] += len(rows)
+        self.suggested.update(span.label for record in records.values() for span in record.suggestions or ())
         self.attributes.write_suggested(connection, records)

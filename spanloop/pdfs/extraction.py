@@ -11,7 +11,7 @@ from spanloop import limits
 from spanloop.errors import InputError
 from spanloop.pdfs import ocr
 from spanloop.pdfs.engine import Engine, PageText, opened
-from spanloop.pdfs.pages import Page, Reading, Word
+from spanloop.pdfs.pages import Extent, Page, Reading, Word
 
 _BETWEEN_PAGES = "\n\n"
 _SCANS_AT_ONCE = min(max((os.cpu_count() or 1) - 1, 1), 8)  # a core stays free for the people at work
@@ -27,18 +27,17 @@ class Extracted(NamedTuple):
     """The numbers of the pages that look scanned, when there is no Tesseract."""
 
 
-def extract(
-    content: bytes, language: str, on_page: Callable[[int, int], None], first_pages: int | None = None
-) -> Extracted:
+def extract(content: bytes, language: str, on_page: Callable[[int, int], None], extent: Extent) -> Extracted:
     texts: list[str] = []
     pages: list[Page] = []
     unread: list[int] = []
     length = 0
     with opened(lambda: content) as engine:
         count = engine.page_count
-        if count > limits.PDF_PAGES:
-            raise InputError(f"this PDF has {count:,} pages, over {limits.PDF_PAGES:,}. Split it.")
-        with closing(_read_pages(engine, min(first_pages or count, count), language)) as read:
+        if count > extent.most_pages:
+            way = "Split it." if count > limits.PDF_PAGES else "Import it, or use `spanloop predict`."
+            raise InputError(f"this PDF has {count:,} pages, over {extent.most_pages:,}. {way}")
+        with closing(_read_pages(engine, min(extent.first_pages, count), language)) as read:
             for number, (page, reading) in enumerate(read, 1):
                 if page.text:
                     length += len(_BETWEEN_PAGES) if texts else 0

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from spanloop import limits
+
 SCALE = 10_000
 """A word's edges count ten-thousandths of its page's width and height, from the top left as it is shown."""
 
@@ -23,6 +25,15 @@ class Page(NamedTuple):
     height: float
     reading: Reading
     words: Sequence[Word] = ()
+
+
+class Extent(NamedTuple):
+    """How much of a PDF is read."""
+
+    most_pages: int = limits.PDF_PAGES
+    """One with more is refused."""
+    first_pages: int = limits.PDF_PAGES
+    """A preview stops after these."""
 
 
 class Pdf(NamedTuple):
