@@ -70,7 +70,8 @@ def _interval(scores: dict[str, Any]) -> str:
 
 def _attributes(scores: dict[str, Any]) -> str:
     return "".join(
-        f"\nEach span has the attribute {_plain(name)}. On held-out documents it is {attribute_accuracy(figures)}\n"
+        f"\nEach span has the attribute {_plain(name)}. "
+        f"On held-out documents it is {attribute_accuracy(figures)}\n"
         for name, figures in scores.get("attributes", {}).items()
         if figures["spans"] >= ENOUGH_SPANS
     )

@@ -51,7 +51,8 @@ def outlook(live: Model | None, gain: Gain | None, by_label: Mapping[str, Trend]
         reason = f"One trains by itself after the first reviews. {go_on}"
     elif live.scores["spans"] < ENOUGH_SPANS:
         overall, answer = "unknown", "Too early to tell: there are too few held-out spans."
-        reason = f"The model was measured on {counted(live.scores['spans'], 'span')}, and needs {ENOUGH_SPANS}. {go_on}"
+        spans = counted(live.scores["spans"], "span")
+        reason = f"The model was measured on {spans}, and needs {ENOUGH_SPANS}. {go_on}"
     elif gain is None:
         answer = f"Too early to tell: held-out F1 is {100 * live.scores['f1']:.1f}, with no trend yet."
         reason = f"A trend shows once a model has half as many reviews again as an earlier one. {go_on}"

@@ -27,7 +27,7 @@ export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${
  * Never 0% or 100%, which no model can promise.
  * @param {number} confidence
  */
-const percent = (confidence) => `${Math.min(99, Math.max(1, Math.round(confidence * 100)))}%`;
+export const percent = (confidence) => `${Math.min(99, Math.max(1, Math.round(confidence * 100)))}%`;
 
 /**
  * @param {string} text

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, Self
 from playwright.sync_api import Locator, Page, expect
 
 from spanloop.reviews import Review
-from spanloop.spans import Prediction, Span, Suggestion
+from spanloop.spans import Choice, Prediction, Span, Suggestion
 from spanloop.store import labels, rescoring
+from spanloop.store.attributes import save_predicted
 from tests.projects import is_held_out, make_project, stored_documents
 
 # Measures the text itself, so that tests don't depend on the screen's own idea of where a character is.
@@ -155,6 +156,8 @@ class Case(NamedTuple):
     suggestions: Sequence[tuple[str, str, float]] = ()
     alternatives: Sequence[tuple[str, str, float]] = ()
     meta: dict[str, Any] | None = None
+    values: dict[str, tuple[str, str, float]] | None = None
+    """For a phrase: an attribute, its value and the confidence."""
 
     def prediction(self) -> Prediction:
         def located(proposals: Sequence[tuple[str, str, float]]) -> tuple[Suggestion, ...]:
@@ -163,20 +166,31 @@ class Case(NamedTuple):
                 for phrase, label, confidence in proposals
             )
 
-        return Prediction(located(self.suggestions), located(self.alternatives), entropy=0, words=1)
+        shown = located(self.suggestions)
+        choices = {
+            each.span: {given[0]: Choice(*given[1:])}
+            for each in shown
+            if (given := (self.values or {}).get(self.text[each.start : each.end]))
+        }
+        return Prediction(shown, located(self.alternatives), entropy=0, words=1, attributes=choices)
 
 
 class Desk(Screen):
     """A new annotator at the screen of a new project, whose documents come in the order given."""
 
     def __init__(
-        self, server: Any, page: Page, *given: Case | str, names: Sequence[str] = ("PER", "LOC", "ORG")
+        self,
+        server: Any,
+        page: Page,
+        *given: Case | str,
+        names: Sequence[str] = ("PER", "LOC", "ORG"),
+        **options: Any,
     ) -> None:
         super().__init__(page)
         self.server = server
         cases = [Case(case) if isinstance(case, str) else case for case in given]
         records = [{"text": _not_held_out(case.text), "meta": case.meta or {}} for case in cases]
-        self.project = make_project(server.site, records, names)
+        self.project = make_project(server.site, records, names, **options)
         self.documents = stored_documents(server.site, self.project)
         scored = {
             document.id: (case.prediction(), -position)
@@ -184,6 +198,7 @@ class Desk(Screen):
         }
         with server.site.database.write() as connection:
             rescoring.save_scores(connection, self.project, labels.load(connection, self.project.id), scored)
+            save_predicted(connection, {key: prediction for key, (prediction, _) in scored.items()})
         self.url = f"{server.url}/projects/{self.project.name}/annotate"
         self.person = server.sign_in(page, "annotator")
         self.open(self.url)

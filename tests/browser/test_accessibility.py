@@ -8,9 +8,10 @@ from playwright.sync_api import expect
 
 from spanloop import accounts
 from spanloop.server.app import create_app
-from spanloop.store import labels, models, projects
+from spanloop.spans import Choice
 from tests.browser.screen import Case, Desk
-from tests.projects import make_project, make_user, span
+from tests.measured import add_model
+from tests.projects import add_records, make_project, make_user, span
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 FINDINGS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations.flatMap(
@@ -39,20 +40,23 @@ def check(page):
 
 
 def busy_project(server):
-    """With reviews, suggestions, and a model's record but not its weights."""
-    records = [{"text": f"{EVERY_HUE} {number}", "spans": SPANS} for number in range(2)]
+    """With reviews, suggestions, an attribute, and models' records but not their weights."""
+    toned = [each | {"tone": "good"} for each in SPANS]
+    records = [{"text": f"{EVERY_HUE} {number}", "spans": toned} for number in range(2)]
     records += [
         {"text": f"{EVERY_HUE} to do {number}", "spans": SPANS, "source": "model"} for number in range(2)
     ]
-    project = make_project(server.site, records, NAMES)
-    with server.site.database.write() as connection:
-        label_ids = list(labels.load(connection, project.id).ids.values())
-        figures = {"precision": 0.8, "recall": 0.7, "f1": 0.75, "spans": 100}
-        scores = figures | {"documents": 40, "labels": [figures | {"label_id": label_ids[0]}]}
-        facts = {"encoder": "tiny", "folder": "none", "device": "cpu", "verdict": "The first model."}
-        counts = {"data_version": 0, "data_epoch": 0, "documents": 2, "seconds": 1}
-        model = models.add(connection, project, label_ids=label_ids, scores=scores, **facts, **counts)
-        projects.change(connection, project.id, live_model=model.number)
+    project = make_project(server.site, records, NAMES, attributes=["tone=good,bad"])
+    held_out = [{"text": f"{EVERY_HUE} measured {number}", "spans": toned} for number in range(10)]
+    add_records(server.site, project, held_out, held_out=True)
+    for reviews in 1, 2:
+        add_model(
+            server.site,
+            project,
+            reviews=reviews,
+            find=lambda position, true: true if position else [true[0]._replace(label=NAMES[1]), *true[2:]],
+            choose=lambda _: {"tone": Choice("good", 0.9)},
+        )
     return project
 
 
@@ -96,7 +100,11 @@ def test_every_state_of_the_annotation_screen(server, page):
     page.route("**/reviews", lambda route: route.abort())
     suggestions = [(word, name, 0.6) for word, name in zip(WORDS, NAMES, strict=True)]
     desk = Desk(
-        server, page, Case(EVERY_HUE, suggestions, [("rest", NAMES[0], 0.3)], {"page": 7}), names=NAMES
+        server,
+        page,
+        Case(EVERY_HUE, suggestions, [("rest", NAMES[0], 0.3)], {"page": 7}),
+        names=NAMES,
+        attributes=["tone=good,bad"],
     )
     check(page)
     desk.press(*["Space"] * len(NAMES))

@@ -12,8 +12,15 @@ test("every pair of offsets crosses to UTF-16 and back", () => {
   const spans = points.flatMap((_, start) =>
     points.slice(start).map((_, length) => ({ start, end: start + length + 1 })),
   );
-  const view = viewFromServer({ text, spans, suggestions: spans, alternatives: spans, rejected: spans });
-  for (const converted of [view.spans, view.suggestions, view.alternatives, view.rejected]) {
+  const view = viewFromServer({
+    text,
+    spans,
+    suggestions: spans,
+    alternatives: spans,
+    rejected: spans,
+    context: spans,
+  });
+  for (const converted of [view.spans, view.suggestions, view.alternatives, view.rejected, view.context]) {
     assert.deepEqual(
       converted.map(({ start, end }) => text.slice(start, end)),
       spans.map(({ start, end }) => points.slice(start, end).join("")),
