@@ -55,6 +55,8 @@ class ShownValue(TypedDict):
 
 def as_json(answers: Mapping[str, Answer]) -> dict[str, list[ShownValue]]:
     return {
-        name: [{"value": each.value, "text": each.text, "confidence": each.confidence} for each in answer.shown]
+        name: [
+            {"value": each.value, "text": each.text, "confidence": each.confidence} for each in answer.shown
+        ]
         for name, answer in answers.items()
     }

@@ -1,6 +1,7 @@
 """A log-linear choice among options with named features. The calibration and the cues are both one."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ Features = Mapping[str, float]
 Weights = dict[str, float]
 
 _DECIMALS = 4
+_FEWEST_QUESTIONS = 3
+"""A rarer feature gets no weight. Most such are the words of one document."""
 
 
 class Question(NamedTuple):
@@ -34,14 +37,16 @@ def fit(questions: Sequence[Question], prior: Weights, stiffness: float) -> Weig
     from scipy.optimize import minimize
     from scipy.sparse import csr_array
 
-    columns = {name: column for column, name in enumerate(prior)}
+    met = Counter(name for question in questions for name in set().union(*question.options))
+    common = sorted(name for name, count in met.items() if count >= _FEWEST_QUESTIONS)
+    columns = {name: column for column, name in enumerate(dict.fromkeys([*prior, *common]))}
     indices, sizes, row_ends, is_right, firsts = [], [], [0], [], []
     for question in questions:
         firsts.append(len(row_ends) - 1)
         is_right += [*question.right, not any(question.right)]
         for option in (*question.options, {}):
-            indices += [columns.setdefault(name, len(columns)) for name in option]
-            sizes += option.values()
+            indices += [columns[name] for name in option if name in columns]
+            sizes += [size for name, size in option.items() if name in columns]
             row_ends.append(len(sizes))
     if not sizes:
         return dict(prior)

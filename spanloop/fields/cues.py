@@ -18,9 +18,7 @@ from spanloop.fields.values import Field, Mention, Value
 from spanloop.text import word_offsets
 
 _LISTED_VALUES = 500
-_FEWEST_DOCUMENTS = 3
-"""A word counts as a cue once so many documents have it near a candidate."""
-_MOST_MENTIONS = 50_000
+_MOST_DOCUMENTS, _MOST_MENTIONS = 1_000, 30_000
 _STIFFNESS = 1.0
 _NEAR_WORDS, _FAR_WORDS, _REACH = 3, 16, 160
 
@@ -45,43 +43,45 @@ class Cues:
         return {
             mention: chance
             for group in _groups(field, candidates)
-            for mention, chance in zip(group, chances(self.weights, [options[each] for each in group]), strict=True)
+            for mention, chance in zip(
+                group, chances(self.weights, [options[each] for each in group]), strict=True
+            )
         }
 
 
 def learn(field: Field, sightings: Sequence[Sighting]) -> Cues:
-    """From documents, newest last, in which every value that is given can be found."""
-    listed = _commonest(sightings) if field.type == "text" else []
+    """From documents given newest last. Those with a value that can't be found say nothing of its cues."""
+    listed = commonest(sightings, _LISTED_VALUES) if field.type == "text" else []
     questions: list[Question] = []
-    documents: Counter[str] = Counter()
     room = _MOST_MENTIONS
-    for finder, values in reversed(sightings):
+    for finder, values in reversed(sightings[-_MOST_DOCUMENTS:]):
+        if not finder.finds_all(field, values):
+            continue
         candidates = _candidates(field, finder, [*listed, *values])
         options = dict(zip(candidates, _describe(field, finder.text, candidates), strict=True))
-        documents.update({name for option in options.values() for name in option})
         keys = {value.key for value in values}
         questions += [
-            Question([options[mention] for mention in group], [mention.value.key in keys for mention in group])
+            Question(
+                [options[mention] for mention in group], [mention.value.key in keys for mention in group]
+            )
             for group in _groups(field, candidates)
         ]
         if (room := room - len(candidates)) <= 0:
             break
-    pruned = [
-        Question([{name: size for name, size in option.items() if documents[name] >= _FEWEST_DOCUMENTS} for option in options], right)
-        for options, right in questions
-    ]
-    return Cues(listed, fit(pruned, {}, _STIFFNESS))
+    return Cues(listed, fit(questions, {}, _STIFFNESS))
 
 
-def _commonest(sightings: Sequence[Sighting]) -> list[Value]:
+def commonest(sightings: Sequence[Sighting], count: int) -> list[Value]:
     spelling = {value.key: value for sighting in sightings for value in sighting.values}
     counts = Counter(value.key for sighting in sightings for value in sighting.values)
-    return [spelling[key] for key, _ in counts.most_common(_LISTED_VALUES)]
+    return [spelling[key] for key, _ in counts.most_common(count)]
 
 
 def _candidates(field: Field, finder: Finder, values: Sequence[Value]) -> list[Mention]:
     distinct = {value.key: value for value in values}.values()
-    return sorted({*finder.of_type(field), *(each for value in distinct for each in finder.find(field, value))})
+    return sorted(
+        {*finder.of_type(field), *(each for value in distinct for each in finder.find(field, value))}
+    )
 
 
 def _groups(field: Field, candidates: list[Mention]) -> Iterable[list[Mention]]:
@@ -108,7 +108,10 @@ def _describe(field: Field, text: str, candidates: list[Mention]) -> list[Featur
             f"offset {int(math.log2(start + 1))}",
         ]
         if field.type != "text":
-            names += [f"form {regex.sub(r'[0-9]', '0', text[start:end].casefold())}", f"size {min(size[value.key], 5)}"]
+            names += [
+                f"form {regex.sub(r'[0-9]', '0', text[start:end].casefold())}",
+                f"size {min(size[value.key], 5)}",
+            ]
         features = dict.fromkeys(names, 1.0)
         for side, words in (("before", before), ("after", after)):
             features |= {f"far {side} {word}": 0.4 for word in words[:_FAR_WORDS]}

@@ -62,7 +62,9 @@ def _date(year: str, month: int, day: int) -> date:
 
 def _numeric(text: str, day_first: bool) -> Iterator[tuple[int, int, tuple[str, int, int]]]:
     for match in _NUMERIC.finditer(text):
-        names = ("month", "day") if match["month"] else ("second", "first") if day_first else ("first", "second")
+        names = (
+            ("month", "day") if match["month"] else ("second", "first") if day_first else ("first", "second")
+        )
         yield match.start(), match.end(), (match["year"], int(match[names[0]]), int(match[names[1]]))
 
 
@@ -90,6 +92,9 @@ def _months() -> dict[str, int]:
     return {
         name.casefold().rstrip("."): number
         for language in reversed(_LANGUAGES)  # so that the first language to use a name decides
-        for names in (get_month_names("wide", locale=language), get_month_names("abbreviated", locale=language))
+        for names in (
+            get_month_names("wide", locale=language),
+            get_month_names("abbreviated", locale=language),
+        )
         for number, name in names.items()
     }

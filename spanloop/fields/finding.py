@@ -1,14 +1,17 @@
 """Finding a known value in a text, despite spacing, case and format."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import cached_property
+from operator import attrgetter
 
 import regex
 
 from spanloop.fields.letters import Letters
-from spanloop.fields.values import Field, Mention, Value, mentions, normalise
+from spanloop.fields.values import Field, Mention, Value, mentions, normalise, read
 from spanloop.spans import Span
 
+_START, _END = attrgetter("start"), attrgetter("end")
 _OPENING, _CLOSING = regex.compile(r"\p{P}*"), regex.compile(r"(?r)\p{P}*")
 
 
@@ -31,6 +34,15 @@ class Finder:
 
     def finds_all(self, field: Field, values: Iterable[Value]) -> bool:
         return all(self.find(field, value) for value in values)
+
+    def value_at(self, field: Field, start: int, end: int) -> Mention | None:
+        """What a span says. One that holds a part of a date or a number, or a little more, means that one."""
+        typed = self.of_type(field)
+        touched = typed[bisect_right(typed, start, key=_END) : bisect_left(typed, end, key=_START)]
+        if touched:
+            return max(touched, key=lambda mention: min(mention.end, end) - max(mention.start, start))
+        value = read(field, self.text[start:end])
+        return value and Mention(start, end, value)
 
     @cached_property
     def _letters(self) -> Letters:

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from spanloop.text import word_offsets
 
-_AND = regex.compile(r"(?i)(?<=\S\s+)and(?=\s+\S)")  # "&" is punctuation, and the two are written for each other
+_AND = regex.compile(
+    r"(?i)(?<=\S\s+)and(?=\s+\S)"
+)  # "&" is punctuation, and the two are written for each other
 
 
 class _Table(dict[int, str]):

@@ -16,7 +16,7 @@ _MOST_REJECTED = 4
 def mark(known: Known, field: Field, finder: Finder, values: tuple[Value, ...], cues: Cues) -> Known:
     """What is known of the text once the field's values are. They overrule what reviews say of its label.
 
-    A value often stands in a text for other reasons too: a price that equals the total, a state in an address.
+    A value often stands there for other reasons too: a price that equals the total, a state in an address.
     So only its telling mentions are required, and the others are permitted.
     """
 

@@ -98,7 +98,9 @@ def _duration(length: durations.Duration) -> Value:
         sum((amount * sizes.get(unit, 0) for unit, amount in length.items()), Decimal(0))
         for sizes in (durations.MONTHS, durations.MINUTES)
     )
-    parts = (f"{numbers.written(amount)} {unit}{'' if amount == 1 else 's'}" for unit, amount in length.items())
+    parts = (
+        f"{numbers.written(amount)} {unit}{'' if amount == 1 else 's'}" for unit, amount in length.items()
+    )
     return Value(f"P{_shortest(months)}MT{_shortest(minutes)}M", " ".join(parts))
 
 

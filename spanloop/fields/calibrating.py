@@ -1,0 +1,119 @@
+"""Learning how far to trust the vote, from predictions for documents that the model has not seen."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from spanloop.fields.answering import Calibrated, Gain
+from spanloop.fields.cases import Case
+from spanloop.fields.choosing import Weights, fit
+from spanloop.fields.cues import Sighting
+from spanloop.fields.evidence import PLAIN_VOTE, PLAIN_VOTE_OF_MANY, Evidence, gather_evidence
+from spanloop.fields.finding import Finder
+from spanloop.fields.opinion import Opinion, form_opinion
+from spanloop.fields.scoring import Outcome, judge
+from spanloop.fields.values import Field, Value
+from spanloop.fields.voting import vote
+from spanloop.spans import Suggestion
+from spanloop.text import fingerprint
+
+_FOLDS = 5
+_STIFFNESS = 2.0
+
+
+class Unseen(NamedTuple):
+    case: Case
+    spans: Sequence[Suggestion]
+    """From a model that was not trained on it."""
+
+
+class _Trial(NamedTuple):
+    fold: int
+    finder: Finder
+    truth: tuple[Value, ...]
+    evidence: Evidence
+
+
+class _Fit(NamedTuple):
+    weights: Weights
+    outcomes: list[Outcome]
+    """Each from weights that were fitted without its document."""
+
+    @property
+    def right(self) -> int:
+        return sum(outcome.exact for outcome in self.outcomes)
+
+    @property
+    def merit(self) -> tuple[int, float]:
+        """Right first answers and, between equals, the more telling confidences."""
+        return self.right, -math.fsum((each.confidence - each.exact) ** 2 for each in self.outcomes)
+
+
+class Teacher:
+    """What the training documents say of one field."""
+
+    def __init__(self, field: Field, training: Sequence[Case], rules: list[dict[str, Any]]) -> None:
+        cases = [case for case in training if field.name in case.truths]
+        self.field = field
+        self._sightings = [Sighting(Finder(case.text), case.truths[field.name]) for case in cases]
+        self._folds = [_fold(case.text) for case in cases]
+        self._rules = rules
+        self.opinion = form_opinion(field, self._sightings, rules)
+
+    def calibrate(
+        self, label: int, unseen: Sequence[Unseen], *, second_opinion: bool, on_step: Callable[[], None]
+    ) -> Calibrated:
+        """The second opinion is kept only if answers are better with it."""
+        field = self.field
+        alone: list[_Trial] = []
+        seconded: list[_Trial] = []
+        known = [(case, spans, _fold(case.text)) for case, spans in unseen if field.name in case.truths]
+        for fold in sorted({fold for *_, fold in known}):
+            on_step()
+            opinion = self._opinion_without(fold) if second_opinion else None
+            for case, spans, _ in (each for each in known if each[2] == fold):
+                finder, truth = Finder(case.text), case.truths[field.name]
+                votes = vote(field, finder, spans)
+                alone.append(_Trial(fold, finder, truth, gather_evidence(field, finder, votes, None)))
+                if opinion:
+                    seconded.append(
+                        _Trial(fold, finder, truth, gather_evidence(field, finder, votes, opinion))
+                    )
+        without, with_opinion = self._fit(alone), self._fit(seconded)
+        helps = bool(seconded) and with_opinion.merit > without.merit
+        best = with_opinion if helps else without
+        return Calibrated(
+            field,
+            label,
+            best.weights,
+            self.opinion if helps else None,
+            sorted((outcome.confidence, outcome.exact) for outcome in best.outcomes),
+            Gain(with_opinion.right, without.right) if seconded else None,
+        )
+
+    def _opinion_without(self, fold: int) -> Opinion:
+        """A document's own value must not be among the known ones when it is tried."""
+        others = [each for each, own in zip(self._sightings, self._folds, strict=True) if own != fold]
+        return form_opinion(self.field, others, self._rules)
+
+    def _fit(self, trials: Sequence[_Trial]) -> _Fit:
+        def weights(without: int | None) -> Weights:
+            questions = [
+                question
+                for trial in trials
+                if trial.fold != without
+                for question in trial.evidence.questions(trial.truth)
+            ]
+            return fit(questions, PLAIN_VOTE_OF_MANY if self.field.many else PLAIN_VOTE, _STIFFNESS)
+
+        by_fold = [weights(fold) for fold in range(_FOLDS)]
+        outcomes = [
+            judge(self.field, evidence.weigh(by_fold[fold]), truth, finder)
+            for fold, finder, truth, evidence in trials
+        ]
+        return _Fit(weights(None), outcomes)
+
+
+def _fold(text: str) -> int:
+    """Equal texts share one. It leaves out the last digits, which decide what is held out."""
+    return fingerprint(text) // 100 % _FOLDS

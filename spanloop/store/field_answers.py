@@ -1,0 +1,102 @@
+"""A model's answers: for the documents that wait for review, and for held-out ones beside their truth."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, delete, func, select, tuple_
+
+from spanloop.fields.answers import Answer, Candidate
+from spanloop.reviews import OPEN_STATES
+from spanloop.store.bulk import insert_many
+from spanloop.store.database import in_chunks, upsert
+from spanloop.store.field_tables import field_answers, field_results
+from spanloop.store.labels import LabelSet
+from spanloop.store.tables import documents, models, visible
+
+
+def save(
+    connection: Connection,
+    label_set: LabelSet,
+    answered: Mapping[int, tuple[Mapping[str, Answer], float | None]],
+) -> None:
+    """For each document, its answers and its certainty."""
+    rows = [
+        {
+            "document_id": document_id,
+            "project_id": label_set.project_id,
+            "certainty": certainty,
+            "answers": [(label_set.ids[name], *astuple(answer)) for name, answer in answers.items()],
+        }
+        for document_id, (answers, certainty) in answered.items()
+    ]
+    if rows:
+        statement = upsert(connection, field_answers)
+        new = {name: statement.excluded[name] for name in ("certainty", "answers")}
+        connection.execute(statement.on_conflict_do_update(index_elements=["document_id"], set_=new), rows)
+
+
+def load(connection: Connection, label_set: LabelSet, ids: Sequence[int]) -> dict[int, dict[str, Answer]]:
+    query = select(field_answers).where(field_answers.c.project_id == label_set.project_id)
+    return {
+        row.document_id: {
+            label_set.own_names[label_id]: Answer(tuple(Candidate(*each) for each in candidates), *rest)
+            for label_id, candidates, *rest in row.answers
+            if label_set.own_names.get(label_id) in label_set.ids
+        }
+        for chunk in in_chunks(ids)
+        for row in connection.execute(query.where(field_answers.c.document_id.in_(chunk)))
+    }
+
+
+def least_certain(
+    connection: Connection, project_id: int, limit: int, after: tuple[float, int] | None = None
+) -> list[tuple[float, int]]:
+    """The certainty and the id of documents with an open field. `after` is the last of the page before."""
+    order = field_answers.c["certainty", "document_id"]
+    query = _open(select(*order), project_id).order_by(*order).limit(limit)
+    if after:
+        query = query.where(tuple_(*order) > after)
+    return [(row.certainty, row.document_id) for row in connection.execute(query)]
+
+
+def count_open(connection: Connection, project_id: int) -> int:
+    return int(connection.scalar(_open(select(func.count()).select_from(field_answers), project_id)) or 0)
+
+
+def _open(query: Select[*tuple[Any, ...]], project_id: int) -> Select[*tuple[Any, ...]]:
+    """People accept what they are shown, so a held-out document is never offered with answers."""
+    return query.join(documents).where(
+        field_answers.c.project_id == project_id,
+        field_answers.c.certainty.is_not(None),
+        documents.c.state.in_(OPEN_STATES),
+        ~documents.c.held_out,
+    )
+
+
+def save_results(
+    connection: Connection, project_id: int, model: int, rows: Mapping[int, tuple[int, Any]]
+) -> None:
+    """For each document, its length and its results. Those of models that are gone from disk are dropped."""
+    gone = select(models.c.number).where(models.c.project_id == project_id, models.c.folder.is_(None))
+    connection.execute(
+        delete(field_results).where(field_results.c.project_id == project_id, field_results.c.model.in_(gone))
+    )
+    for chunk in in_chunks(list(rows)):
+        remaining = connection.scalars(select(documents.c.id).where(documents.c.id.in_(chunk))).all()
+        shared = {"project_id": project_id, "model": model}
+        insert_many(
+            connection,
+            field_results,
+            [
+                shared | {"document_id": key, "characters": rows[key][0], "results": rows[key][1]}
+                for key in remaining
+            ],
+        )
+
+
+def results(connection: Connection, project_id: int, model: int) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Each with its document's `user_key` and `meta`."""
+    query = select(field_results, documents.c.user_key, documents.c.meta).join(documents)
+    own = field_results.c.project_id == project_id, field_results.c.model == model, visible(documents)
+    return connection.execute(query.where(*own).order_by(field_results.c.document_id)).all()
