@@ -102,12 +102,14 @@ def field_table(figures: FieldReport, noun: str) -> str:
         f"Fields, on {counted(figures.documents, noun)}:",
         "  ".join(f"{title:>6}" for title in _COLUMNS.values()) + "  answers  field",
         *(_row(name, row) for name, row in [*rows.items(), *totals.items()]),
-        f"Answers are given alone where {100 * figures.accuracy_wanted:g}% of them should be right; else the best two are shown.",
+        f"Answers are given alone where {100 * figures.accuracy_wanted:g}% of them should be right; "
+        "else the best two are shown.",
     ]
     for name, own in figures.fields.items():
         if own.threshold is None:
             lines.append(
-                f"{name} is never given alone: {counted(own.chosen_on, 'unseen document')} did not show that accuracy."
+                f"{name} is never given alone: {counted(own.chosen_on, 'unseen document')} "
+                "did not show that accuracy."
             )
         if own.rules_exact is not None:
             lines.append(f"{name} by rules alone: {100 * own.rules_exact:.1f} exact.")
@@ -124,7 +126,8 @@ def field_details(figures: FieldReport) -> str:
     if errors := figures.errors[:_ERRORS_LISTED]:
         lines += ["", f"The {len(errors)} most confident of {counted(figures.error_count, 'error')}:"]
         lines += [
-            f"{each.id}, {each.field}: {said(each.first)} ({each.confidence:.0%}), but it is {said(each.expected)}"
+            f"{each.id}, {each.field}: {said(each.first)} ({each.confidence:.0%}), "
+            f"but it is {said(each.expected)}"
             f"{'' if each.found else ', which is not in the text'}"
             for each in errors
         ]

@@ -84,7 +84,7 @@ def _marked_in_files(found: Sequence[Document]) -> set[str]:
 def _stored_case(document: Document, of_fields: Mapping[str, Field], never_marked: set[str]) -> Case:
     known = document.final.known
     if all(review.author is None for review in document.reviews):
-        # A file's reviews cover every label, but if it gives a field by value alone, they did not look for it.
+        # A file's reviews cover every label, but did not look for a field that it gives by value alone.
         known = replace(known, covered=known.covered - never_marked)
     return as_case(of_fields.values(), document.key, document.text, document.meta, document.fields, known)
 

@@ -26,7 +26,8 @@ def undo_values(connection: Connection, project_id: int, import_id: int, *, redo
                     name,
                 ) not in confirmed:
                     values.pop(name, None)
-                    values |= {name: value for value in wanted}
+                    if wanted:
+                        values[name] = wanted[0]
             if values != (document.fields or {}):
                 restored[document.id] = values
                 trained_on |= not document.held_out
