@@ -1,10 +1,11 @@
 """Phrase memory: what people decided about a phrase is suggested at once, before any training."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from spanloop.phrase_index import PhraseIndex
 from spanloop.spans import Known, Span
 from spanloop.text import word_offsets
 
@@ -50,37 +51,14 @@ def recall(text: str, look_up: Callable[[list[str]], Iterable[Decision]]) -> lis
     offsets = word_offsets(text)
     words = [text[start:end] for start, end in offsets]
     pairs = [f"{first} {second}" for first, second in pairwise(words)]
-    favoured = _favoured(look_up(list({*words, *pairs})))
-    lengths: dict[str, set[int]] = defaultdict(set)
-    for phrase in favoured:
-        lengths[phrase.partition(" ")[0]].add(phrase.count(" ") + 1)
-
-    found: list[tuple[Span, Decision]] = []
-    free_from = 0
-    for first, word in enumerate(words):
-        if first < free_from or word not in lengths:
-            continue
-        for length in sorted(lengths[word], reverse=True):
-            last = min(first + length, len(words)) - 1
-            start, end = offsets[first][0], offsets[last][1]
-            decision = favoured.get(" ".join(words[first : last + 1]))
-            if decision and not _inside_word(text, start) and not _inside_word(text, end):
-                found.append((Span(start, end, decision.label), decision))
-                free_from = last + 1
-                break
-    return found
+    index = PhraseIndex(_favoured(look_up(list({*words, *pairs}))))
+    return [(Span(start, end, each.label), each) for start, end, each in index.find(text, offsets, words)]
 
 
 def _favoured(decisions: Iterable[Decision]) -> dict[str, Decision]:
     kept = [decision for decision in decisions if decision.accepted >= max(decision.rejected, 1)]
     kept.sort(key=lambda decision: (decision.accepted - decision.rejected, decision.data_version))
     return {decision.phrase: decision for decision in kept}
-
-
-def _inside_word(text: str, offset: int) -> bool:
-    """Words are cut between letters and digits, but nobody sees the word `B` in `B52`."""
-    around = text[offset - 1 : offset + 1] if offset else ""
-    return len(around) == 2 and around.isascii() and around.isalnum()
 
 
 Tally = Counter[Vote]

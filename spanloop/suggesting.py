@@ -1,10 +1,10 @@
-"""What to show on a document, out of what the model, imports and phrase memory propose."""
+"""What to show on a document, out of what the model, sources and phrase memory propose."""
 
-from bisect import bisect_left, insort
 from collections.abc import Iterable, Sequence
 
 from spanloop.memory import Decision
-from spanloop.spans import Span, Suggestion, overlap
+from spanloop.overlaps import ByPlace
+from spanloop.spans import Span, Suggestion
 from spanloop.store.predictions import Stored
 
 _UNSTATED_CONFIDENCE = 0.5
@@ -21,44 +21,33 @@ def combine(
     """
     proposed = [span for source in stored for span in source.suggestions]
     proposed.sort(key=lambda span: -(_UNSTATED_CONFIDENCE if span.confidence is None else span.confidence))
-    by_place = sorted(proposed, key=_place)
+    by_place = ByPlace(proposed)
     fresh: list[Suggestion] = []
     learnt: list[Suggestion] = []
     for span, decision in remembered:
         suggestion = Suggestion(*span, None, "memory")
-        rivals = _overlapping(by_place, suggestion)
+        rivals = by_place.overlapping(suggestion)
         if any(rival.span == span for rival in rivals):
             continue
         is_piece = any(rival.end - rival.start > span.end - span.start for rival in rivals)
         (fresh if decision.data_version > trained_version and not is_piece else learnt).append(suggestion)
 
-    shown: list[Suggestion] = []
+    shown = ByPlace[Suggestion]()
     displaced = []
     for suggestion in [*fresh, *proposed]:
-        if any(rival.source != suggestion.source for rival in _overlapping(shown, suggestion)):
+        if any(rival.source != suggestion.source for rival in shown.overlapping(suggestion)):
             displaced.append(suggestion)
         else:
-            insort(shown, suggestion, key=_place)
+            shown.add(suggestion)
 
     alternatives: dict[Span, Suggestion] = {}
-    whole_phrases = [phrase for phrase in learnt if not _overlapping(shown, phrase)]
+    whole_phrases = [phrase for phrase in learnt if not shown.overlapping(phrase)]
     for suggestion in [
         *displaced,
         *(span for source in stored for span in source.alternatives),
         *whole_phrases,
     ]:
         alternatives.setdefault(suggestion.span, suggestion)
-    for suggestion in shown:
+    for suggestion in shown.spans:
         alternatives.pop(suggestion.span, None)
-    return shown, list(alternatives.values())
-
-
-def _place(suggestion: Suggestion) -> int:
-    return suggestion.start
-
-
-def _overlapping(by_place: Sequence[Suggestion], suggestion: Suggestion) -> list[Suggestion]:
-    """Those that start inside it, and the few before it, which is enough unless spans nest deeply."""
-    first = bisect_left(by_place, suggestion.start, key=_place)
-    last = bisect_left(by_place, suggestion.end, key=_place)
-    return [other for other in by_place[max(first - 8, 0) : last] if overlap(other, suggestion)]
+    return shown.spans, list(alternatives.values())

@@ -29,7 +29,7 @@ _WAY_ON = (
 
 class TokenClassifier:
     def __init__(self, name_or_folder: str) -> None:
-        # The configuration comes first, so that an unsuitable model is refused before its weights are fetched.
+        # The configuration comes first, to refuse an unsuitable model before its weights are fetched.
         config = pretrained.load(name_or_folder, [], _read_config, _WAY_ON)
         self._tokenizer = pretrained.load_tokenizer(name_or_folder, _WAY_ON)
         self._tokenizer.encode_special_tokens = True

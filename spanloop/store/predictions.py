@@ -1,42 +1,66 @@
 """Stored suggestions."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
+from spanloop.ranking.reasons import Reason
+from spanloop.sources.voting import proposals
 from spanloop.spans import Suggestion
+from spanloop.store import source_spans, sources
 from spanloop.store.database import upsert
 from spanloop.store.labels import LabelSet
-from spanloop.store.tables import documents, predictions, visible
+from spanloop.store.tables import predictions, visible
 
 
 class Stored(NamedTuple):
-    """One source's suggestions for one document."""
+    """The model's suggestions for one document, or those of its sources."""
 
     model: int | None
-    """The model's number, or None for an import."""
+    """The model's number, or None for sources."""
     uncertainty: float | None
     suggestions: list[Suggestion]
     alternatives: list[Suggestion]
+    reason: Reason | None = None
+    """Why the model gave the document its place in the queue."""
 
 
 def of_documents(connection: Connection, label_set: LabelSet, ids: Sequence[int]) -> dict[int, list[Stored]]:
-    """For each document, the model's prediction and the latest imported one, as far as it has them."""
-    query = select(predictions).where(predictions.c.document_id.in_(ids), visible(predictions))
-    found: dict[int, dict[str, Stored]] = defaultdict(dict)
-    for row in connection.execute(query.order_by(predictions.c.import_id)):
-        source = row.source.partition(":")[0]
-        shown, runners_up = (
-            [
-                Suggestion(start, end, label_set.names[label], odds, source)
-                for start, end, label, odds in spans
-            ]
-            for spans in (row.suggestions, row.alternatives)
+    """For each document, the model's prediction and what sources add to it, as far as it has them."""
+    predicted = by_model(connection, label_set, ids)
+    said = source_spans.opinions(connection, label_set, sources.listing(connection, label_set), ids)
+    found: dict[int, list[Stored]] = {}
+    for document_id in ids:
+        own = predicted.get(document_id)
+        found[document_id] = [own] if own else []
+        if opinions := said[document_id]:
+            suggested = {span.span for span in own.suggestions} if own else None
+            found[document_id].append(Stored(None, None, *proposals(opinions, suggested)))
+    return found
+
+
+def by_model(connection: Connection, label_set: LabelSet, ids: Sequence[int]) -> dict[int, Stored]:
+    query = select(predictions).where(predictions.c.document_id.in_(ids), predictions.c.source == "model")
+    return {
+        row.document_id: Stored(
+            row.model,
+            row.uncertainty,
+            _decoded(label_set, row.suggestions, "model"),
+            _decoded(label_set, row.alternatives, "model"),
+            row.reason,
         )
-        found[row.document_id][source] = Stored(row.model, row.uncertainty, shown, runners_up)
-    return {document_id: list(found[document_id].values()) for document_id in ids}
+        for row in connection.execute(query)
+    }
+
+
+def _decoded(label_set: LabelSet, spans: Sequence[Any], source: str) -> list[Suggestion]:
+    return [
+        Suggestion(start, end, label_set.names[label], odds, source)
+        for start, end, label, odds in spans
+        if label not in label_set.retired
+    ]
 
 
 class ImportedSuggestions:
@@ -45,24 +69,23 @@ class ImportedSuggestions:
     def __init__(self, connection: Connection, label_set: LabelSet) -> None:
         self._connection, self._label_set = connection, label_set
         self._stretch = range(0)
-        self._stored: dict[int, list[Stored]] = {}
+        self._stored: dict[int, Any] = {}
 
     def of(self, document_id: int) -> list[Suggestion] | None:
+        """Those of the latest import that had any for it."""
         if document_id not in self._stretch:
             self._stretch = range(document_id, document_id + 500)
-            query = (
-                select(documents.c.id)
-                .join(predictions)
-                .where(
-                    documents.c.id.between(self._stretch[0], self._stretch[-1]),
-                    documents.c.project_id == self._label_set.project_id,
-                    predictions.c.import_id.is_not(None),
-                )
+            query = select(*predictions.c["document_id", "import_id", "suggestions"]).where(
+                predictions.c.document_id.between(self._stretch[0], self._stretch[-1]),
+                predictions.c.import_id.is_not(None),
+                visible(predictions),
             )
-            self._stored = of_documents(
-                self._connection, self._label_set, self._connection.scalars(query).all()
-            )
-        return next((each.suggestions for each in self._stored.get(document_id, ()) if not each.model), None)
+            rows = self._connection.execute(query).all()
+            self._stored = {
+                row.document_id: row.suggestions for row in sorted(rows, key=attrgetter("import_id"))
+            }
+        spans = self._stored.get(document_id)
+        return None if spans is None else _decoded(self._label_set, spans, "import")
 
 
 def prediction_row(

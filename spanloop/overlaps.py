@@ -1,0 +1,26 @@
+"""Finding the spans that overlap one, among many."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import Generic, TypeVar
+
+from spanloop.spans import Span, Suggestion, overlap
+
+Placed = TypeVar("Placed", Span, Suggestion)
+
+_START = attrgetter("start")
+
+
+class ByPlace(Generic[Placed]):
+    def __init__(self, spans: Iterable[Placed] = ()) -> None:
+        self.spans: list[Placed] = sorted(spans, key=_START)
+
+    def add(self, span: Placed) -> None:
+        insort(self.spans, span, key=_START)
+
+    def overlapping(self, span: Span | Suggestion) -> list[Placed]:
+        """Those that start inside it, and the few before it, which is enough unless spans nest deeply."""
+        first = bisect_left(self.spans, span.start, key=_START)
+        last = bisect_left(self.spans, span.end, key=_START)
+        return [other for other in self.spans[max(first - 8, 0) : last] if overlap(other, span)]

@@ -1,0 +1,1 @@
+"""Teachers, rules and imported suggestions: weak evidence, before and beside the reviews."""

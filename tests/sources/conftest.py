@@ -1,0 +1,3 @@
+from tests.server.conftest import app, visitor
+
+__all__ = ["app", "visitor"]
