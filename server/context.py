@@ -33,5 +33,10 @@ def writing() -> AbstractContextManager[Connection]:
     return current_site().database.write()
 
 
+def public_url() -> str:
+    """For a link that someone else will follow."""
+    return current_site().settings.public_url or request.host_url
+
+
 def is_api() -> bool:
     return request.path.startswith("/api/")

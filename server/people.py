@@ -2,40 +2,60 @@
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from pydantic import BaseModel
 
 from spanloop import accounts
-from spanloop.errors import InputError
-from spanloop.store import credentials, users
+from spanloop.store import credentials, members, projects, users
 from spanloop.store.users import ROLES, Role
 
 from .access import allow
-from .context import current_site, reading, writing
+from .context import public_url, reading, writing
+from .parsing import from_fields
 
 blueprint = Blueprint("people", __name__, url_prefix="/people")
+
+
+class _Form(BaseModel):
+    name: str = ""
+    role: Role | None = None
+    active: bool | None = None
+    project: list[str] = []
+    reset: bool = False
 
 
 @blueprint.get("")
 @allow("admin")
 def show(invited: str | None = None, link: str | None = None) -> ResponseReturnValue:
     with reading() as connection:
-        people = users.listing(connection)
-    days = int(credentials.LIFETIME_SECONDS["link"] // 86_400)
-    return render_template("people.html", people=people, roles=ROLES, invited=invited, link=link, days=days)
+        people = [
+            (person, members.projects_of(connection, person), credentials.api_tokens(connection, person.id))
+            for person in users.listing(connection)
+        ]
+        names = [project.name for project in projects.listing(connection)]
+    return render_template(
+        "people.html",
+        people=people,
+        project_names=names,
+        roles=ROLES,
+        invited=invited,
+        link=link,
+        days=credentials.LINK_DAYS,
+    )
 
 
 @blueprint.post("")
 @allow("admin")
 def invite() -> ResponseReturnValue:
     """With a role, a new person; without, a new link for a known one."""
-    name = request.form.get("name", "")
+    form = from_fields(_Form, request.form)
     with writing() as connection:
         person = (
-            users.create(connection, name, _role())
-            if "role" in request.form
-            else users.by_name(connection, name)
+            accounts.add_person(connection, form.name, form.role, form.project)
+            if form.role
+            else users.by_name(connection, form.name)
         )
-        link = accounts.sign_in_link(
-            connection, person, current_site().settings.public_url or request.host_url
+        link = (accounts.reset_link if form.reset else accounts.sign_in_link)(
+            connection, person, public_url()
         )
     return show(person.name, link)
 
@@ -43,16 +63,19 @@ def invite() -> ResponseReturnValue:
 @blueprint.post("/change")
 @allow("admin")
 def change() -> ResponseReturnValue:
-    values = {"role": _role()} if "role" in request.form else {"active": request.form.get("active") == "yes"}
+    form = from_fields(_Form, request.form)
     with writing() as connection:
-        person = users.by_name(connection, request.form.get("name", ""))
-        users.change(connection, person.id, **values)
+        person = users.by_name(connection, form.name)
+        accounts.change_person(connection, person, form.role, form.active)
     flash(f"Saved the change to {person.name}.", "success")
     return redirect(url_for(".show"), 303)
 
 
-def _role() -> Role:
-    for role in ROLES:
-        if role == request.form["role"]:
-            return role
-    raise InputError(f"The role must be one of: {', '.join(ROLES)}.")
+@blueprint.post("/revoke-tokens")
+@allow("admin")
+def revoke_tokens() -> ResponseReturnValue:
+    with writing() as connection:
+        person = users.by_name(connection, request.form.get("name", ""))
+        credentials.revoke_all(connection, person.id, "api")
+    flash(f"The API tokens of {person.name} are revoked.", "success")
+    return redirect(url_for(".show"), 303)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection
 
-from spanloop.schedule import why_not_trainable
+from spanloop.schedule import reviews_until_training, why_not_trainable
 from spanloop.settings import Settings
 from spanloop.store import documents, jobs, workers
 from spanloop.store.jobs import Job, Kind
@@ -53,7 +53,7 @@ def notices(connection: Connection, project: Project, settings: Settings) -> lis
 def _wait_for_model(connection: Connection, project: Project, settings: Settings) -> str | None:
     if not documents.exist(connection, project.id):
         return None
-    missing = settings.retrain_after_reviews - (project.data_version - project.attempted_version)
+    missing = reviews_until_training(project, settings)
     soon = f"A model trains after {counted(missing, 'more review')}." if missing > 0 else None
     return why_not_trainable(connection, project.id) or soon
 

@@ -55,6 +55,8 @@ class Export:
         self._blind = blind
         if options.format not in WRITERS:
             raise InputError(f"There is no format {options.format!r}. The formats are: {', '.join(WRITERS)}.")
+        if WRITERS[options.format].of_fields:  # a sheet of known values has a row for every document
+            options = options.model_copy(update={"everything": True, "join": True, "per_annotator": False})
         self._connection = connection
         self._options = options
         self._project = projects.by_id(connection, project_id)

@@ -43,6 +43,8 @@ class FinalLabels:
     state: State
     known: Known = field(default_factory=Known)
     details: Mapping[Span, Detail] = field(default_factory=dict)
+    contested: tuple[Span, ...] = ()
+    """Agreed spans to which people gave different values."""
 
     def with_attributes(self, spans: Iterable[Span]) -> dict[Span, Mapping[str, Any] | None]:
         """A rejected span has none."""
@@ -53,7 +55,7 @@ class FinalLabels:
         return (
             self.state in ("done", "disputed")
             and labels <= self.known.covered
-            and not any(span.label in labels for span in self.known.disputed)
+            and not any(span.label in labels for span in (*self.known.disputed, *self.contested))
         )
 
 
@@ -72,9 +74,9 @@ def latest_verdicts(reviews: Sequence[Review]) -> dict[int | None, Review]:
 
 def _revised(earlier: Review, later: Review) -> Review:
     """A later review replaces an earlier one only as far as it looked."""
-    kept = {span: detail for span, detail in earlier.spans.items() if not _denies(later, span)}
+    kept = {span: detail for span, detail in earlier.spans.items() if not denies(later, span)}
     spans = {**kept, **later.spans}
-    rejected = {*later.rejected, *(span for span in earlier.rejected if not _denies(later, span))}
+    rejected = {*later.rejected, *(span for span in earlier.rejected if not denies(later, span))}
     covered = earlier.covered if later.covered is None else later.covered | (earlier.covered or frozenset())
     return replace(later, spans=spans, covered=covered, rejected=tuple(sorted(rejected - spans.keys())))
 
@@ -106,20 +108,20 @@ def final_labels(
         return FinalLabels("flagged")
     if not rulings:
         return _agreement(list(latest.values()), attributes)
-    return _agreement(_overruled([review for review in reviews if review.status == "done"]), attributes)
+    return _agreement(standing_verdicts(reviews), attributes)
 
 
-def _overruled(finished: Sequence[Review]) -> list[Review]:
-    """Everyone's verdict with the rulings laid over it. A ruling, too, reaches only as far as it looked."""
+def standing_verdicts(reviews: Sequence[Review]) -> list[Review]:
+    """Everyone's finished work with the rulings laid over it, each as far as it looked."""
+    finished = [review for review in reviews if review.status == "done"]
     ordinary: list[Review] = []
     rulings: list[Review] = []
     for review in finished:
         # Its author may revise a ruling. Files with no author are not one person, so they may not.
         revises = rulings and review.author is not None and review.author == rulings[-1].author
         (rulings if review.ruling or revises else ordinary).append(review)
-    return [
-        reduce(_revised, rulings, verdict) for verdict in latest_verdicts(ordinary).values() or rulings[:1]
-    ]
+    verdicts = latest_verdicts(ordinary).values() or rulings[:1]
+    return [replace(reduce(_revised, rulings, verdict), author=verdict.author) for verdict in verdicts]
 
 
 def _agreement(verdicts: Sequence[Review], attributes: Attributes) -> FinalLabels:
@@ -128,15 +130,14 @@ def _agreement(verdicts: Sequence[Review], attributes: Attributes) -> FinalLabel
     for review in verdicts:
         details.update(review.spans)
         rejected.update(review.rejected)
-    disputed = {
-        span for review in verdicts for span in details.keys() - review.spans if _denies(review, span)
-    }
-    contested = bool(disputed)
+    disputed = {span for review in verdicts for span in details.keys() - review.spans if denies(review, span)}
+    contested = []
     for span in details.keys() - disputed if attributes and len(verdicts) > 1 else ():
         given = [review.spans[span].attributes for review in verdicts if span in review.spans]
         keys, values_differ = agreed_keys(given, attributes)
         details[span] = details[span]._replace(attributes=keys)
-        contested |= values_differ
+        if values_differ:
+            contested.append(span)
     coverages = [review.covered for review in verdicts if review.covered is not None]
     known = Known(
         spans=tuple(sorted(details.keys() - disputed)),
@@ -144,8 +145,9 @@ def _agreement(verdicts: Sequence[Review], attributes: Attributes) -> FinalLabel
         rejected=tuple(sorted(rejected - details.keys())),
         disputed=tuple(sorted(disputed)),
     )
-    return FinalLabels("partial" if not coverages else "disputed" if contested else "done", known, details)
+    state: State = "partial" if not coverages else "disputed" if disputed or contested else "done"
+    return FinalLabels(state, known, details, tuple(sorted(contested)))
 
 
-def _denies(review: Review, span: Span) -> bool:
+def denies(review: Review, span: Span) -> bool:
     return span.label in (review.covered or ()) or span in review.rejected

@@ -3,34 +3,46 @@
 import hashlib
 import time
 from secrets import token_urlsafe
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, or_, select
 
-from spanloop.errors import ConflictError
+from spanloop.errors import ConflictError, NotFoundError
+from spanloop.limits import clean_name
 from spanloop.store.tables import sign_in_attempts, tokens, users
 from spanloop.store.users import SELECT_USER, User
 from spanloop.text import fingerprint
 
 Purpose = Literal["api", "link", "session"]
 
-LIFETIME_SECONDS: dict[Purpose, float] = {"link": 7 * 86_400, "session": 30 * 86_400}
+LINK_DAYS = 7
+LIFETIME_SECONDS: dict[Purpose, float] = {"link": LINK_DAYS * 86_400, "session": 30 * 86_400}
 ATTEMPT_WINDOW_SECONDS = 900
 ATTEMPTS_PER_NAME = 10
 ATTEMPTS_PER_ADDRESS = 50
 
 
-def _digest(token: str) -> str:
+class ApiToken(NamedTuple):
+    id: int
+    name: str | None
+    created_at: float
+
+
+def new_token() -> str:
+    return f"sl_{token_urlsafe(32)}"
+
+
+def digest(token: str) -> str:
     # A token is 256 random bits, so a quick hash protects it as well as a slow one would.
     return hashlib.sha256(token.encode()).hexdigest()
 
 
 def _valid(purpose: Purpose, token: str) -> ColumnElement[bool]:
     unexpired = or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > time.time())
-    return and_(tokens.c.digest == _digest(token), tokens.c.purpose == purpose, unexpired)
+    return and_(tokens.c.digest == digest(token), tokens.c.purpose == purpose, unexpired)
 
 
-def issue(connection: Connection, user: User, purpose: Purpose) -> str:
+def issue(connection: Connection, user: User, purpose: Purpose, name: str = "") -> str:
     """A new token, of which only the hash is stored. A new link replaces the person's earlier one."""
     if not user.active:
         raise ConflictError(
@@ -40,10 +52,10 @@ def issue(connection: Connection, user: User, purpose: Purpose) -> str:
     connection.execute(delete(tokens).where(tokens.c.expires_at < now))
     if purpose == "link":
         revoke_all(connection, user.id, "link")
-    token = f"sl_{token_urlsafe(32)}"
+    token, named = new_token(), clean_name(name, "token") if name.strip() else None
     expires_at = now + LIFETIME_SECONDS[purpose] if purpose in LIFETIME_SECONDS else None
-    values = {"user_id": user.id, "purpose": purpose, "digest": _digest(token), "expires_at": expires_at}
-    connection.execute(insert(tokens).values(created_at=now, **values))
+    values = {"user_id": user.id, "purpose": purpose, "digest": digest(token), "expires_at": expires_at}
+    connection.execute(insert(tokens).values(created_at=now, name=named, **values))
     return token
 
 
@@ -58,13 +70,22 @@ def spend(connection: Connection, purpose: Purpose, token: str) -> User | None:
     return user if connection.execute(delete(tokens).where(_valid(purpose, token))).rowcount else None
 
 
-def revoke_all(connection: Connection, user_id: int, purpose: Purpose) -> None:
-    connection.execute(delete(tokens).where(tokens.c.user_id == user_id, tokens.c.purpose == purpose))
+def revoke_all(connection: Connection, user_id: int, *purposes: Purpose) -> int:
+    own = delete(tokens).where(tokens.c.user_id == user_id, tokens.c.purpose.in_(purposes))
+    return connection.execute(own).rowcount
 
 
-def count(connection: Connection, user_id: int, purpose: Purpose) -> int:
-    query = select(func.count()).where(tokens.c.user_id == user_id, tokens.c.purpose == purpose)
-    return connection.execute(query).scalar_one()
+def revoke_one(connection: Connection, user_id: int, token_id: int) -> None:
+    own = delete(tokens).where(
+        tokens.c.user_id == user_id, tokens.c.purpose == "api", tokens.c.id == token_id
+    )
+    if not connection.execute(own).rowcount:
+        raise NotFoundError(f"You have no token {token_id}. It may have been revoked already.")
+
+
+def api_tokens(connection: Connection, user_id: int) -> list[ApiToken]:
+    query = select(*tokens.c[ApiToken._fields]).where(tokens.c.user_id == user_id, tokens.c.purpose == "api")
+    return [ApiToken(*row) for row in connection.execute(query.order_by(tokens.c.id))]
 
 
 def admit_attempt(connection: Connection, name: str, address: str) -> bool:

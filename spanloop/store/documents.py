@@ -17,7 +17,7 @@ from spanloop.store.tables import documents, reviews, visible
 from spanloop.store.team_tables import overlaps
 
 _PAGE_ROWS = 500
-_LABELLED: tuple[State, ...] = ("partial", "done", "disputed")
+LABELLED: tuple[State, ...] = ("partial", "done", "disputed")
 _COLUMNS = documents.c[
     "id",
     "user_key",
@@ -31,7 +31,7 @@ _COLUMNS = documents.c[
     "import_id",
 ]
 _SELECT = select(*_COLUMNS, overlaps.c.people).outerjoin_from(documents, overlaps)
-_REVIEW_COLUMNS = reviews.c[
+REVIEW_COLUMNS = reviews.c[
     "document_id", "user_id", "spans", "coverage_id", "status", "rejected", "ruling", "comment"
 ]
 
@@ -113,7 +113,7 @@ def labelled(
     connection: Connection, label_set: LabelSet, *, held_out: bool | None = None
 ) -> Iterator[Document]:
     """Those about which something is known."""
-    conditions: list[ColumnElement[bool]] = [documents.c.state.in_(_LABELLED)]
+    conditions: list[ColumnElement[bool]] = [documents.c.state.in_(LABELLED)]
     if held_out is not None:
         conditions.append(documents.c.held_out == held_out)
     return _scan(connection, label_set, conditions)
@@ -150,7 +150,7 @@ def count_labelled(connection: Connection, project_id: int, *, held_out: bool, m
     """Stops counting at `most`, so it is quick in a project of any size."""
     some = select(documents.c.id).where(
         documents.c.project_id == project_id,
-        documents.c.state.in_(_LABELLED),
+        documents.c.state.in_(LABELLED),
         documents.c.held_out == held_out,
         visible(documents),
     )
@@ -171,7 +171,7 @@ def any_piece(connection: Connection, project_id: int) -> bool:
 def any_training_span(connection: Connection, project_id: int) -> bool:
     marked = exists().where(
         documents.c.project_id == project_id,
-        documents.c.state.in_(_LABELLED),
+        documents.c.state.in_(LABELLED),
         ~documents.c.held_out,
         documents.c.label_marks != ",",
         visible(documents),
@@ -235,30 +235,30 @@ def _page(
 def _reviews_of(
     connection: Connection, label_set: LabelSet, ids: list[int], hidden: bool
 ) -> dict[int, list[Review]]:
-    query = select(*_REVIEW_COLUMNS).where(reviews.c.document_id.in_(ids))
+    query = select(*REVIEW_COLUMNS).where(reviews.c.document_id.in_(ids))
     query = query.where(reviews.c.withdrawn_by.is_(None) if hidden else visible(reviews))
-    names, retired = label_set.names, label_set.retired
     found: dict[int, list[Review]] = defaultdict(list)
-    for document_id, author, spans, coverage_id, status, rejected, ruling, comment in connection.execute(
-        query.order_by(reviews.c.document_id, reviews.c.id)
-    ).all():
-        found[document_id].append(
-            Review(
-                author,
-                {
-                    Span(start, end, names[label]): Detail(*detail)
-                    for start, end, label, *detail in spans
-                    if label not in retired
-                },
-                None if coverage_id is None else label_set.coverages[coverage_id],
-                status,
-                tuple(
-                    Span(start, end, names[label]) for start, end, label in rejected if label not in retired
-                )
-                if rejected
-                else (),
-                ruling,
-                comment or "",
-            )
-        )
+    for row in connection.execute(query.order_by(reviews.c.document_id, reviews.c.id)).all():
+        found[row[0]].append(read_review(label_set, row))
     return found
+
+
+def read_review(label_set: LabelSet, row: Sequence[Any]) -> Review:
+    """From a row of `REVIEW_COLUMNS`."""
+    _, author, spans, coverage_id, status, rejected, ruling, comment = row
+    names, retired = label_set.names, label_set.retired
+    return Review(
+        author,
+        {
+            Span(start, end, names[label]): Detail(*detail)
+            for start, end, label, *detail in spans
+            if label not in retired
+        },
+        None if coverage_id is None else label_set.coverages[coverage_id],
+        status,
+        tuple(Span(start, end, names[label]) for start, end, label in rejected if label not in retired)
+        if rejected
+        else (),
+        ruling,
+        comment or "",
+    )

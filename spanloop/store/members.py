@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from sqlalchemy import Connection, Exists, Select, and_, bindparam, case, delete, exists, func, or_, select
 
-from spanloop.errors import NotFoundError
+from spanloop.errors import ConflictError, NotFoundError
 from spanloop.limits import clean_name
 from spanloop.store import assignments
 from spanloop.store import projects as project_rows
@@ -27,6 +27,18 @@ class Access(NamedTuple):
     user: User
     role: Role
     is_member: bool
+
+    @property
+    def reason(self) -> str:
+        if not self.user.active:
+            return "deactivated"
+        return (
+            "sees all projects"
+            if self.role == "admin"
+            else "member"
+            if self.is_member
+            else "while it is open"
+        )
 
 
 _IS_MEMBER, _IS_ADMIN = members.c.user_id.is_not(None), users.c.role == "admin"
@@ -85,12 +97,16 @@ def add(connection: Connection, project_id: int, user: User, role: MemberRole | 
     user_rows.change(connection, user.id, sees_open_projects=False)
 
 
-def remove(connection: Connection, project_id: int, user_id: int) -> None:
+def remove(connection: Connection, project_id: int, user: User) -> None:
+    if user.role == "admin":
+        raise ConflictError(
+            f"{user.name} is an admin, and admins see every project. Change their role first."
+        )
     close(connection, project_id)
     connection.execute(
-        delete(members).where(members.c.project_id == project_id, members.c.user_id == user_id)
+        delete(members).where(members.c.project_id == project_id, members.c.user_id == user.id)
     )
-    assignments.take_back(connection, user_id, project_id)
+    assignments.take_back(connection, user.id, project_id)
 
 
 def close(connection: Connection, project_id: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from itertools import count, islice
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from spanloop.store.database import upsert
 from spanloop.store.projects import Project
@@ -66,16 +66,9 @@ def freeze(connection: Connection, document_id: int, shown: Any) -> Any:
     return proposals(connection, document_id) or shown
 
 
-def unfinished(connection: Connection, project_id: int, most: int) -> list[int]:
-    query = select(tasks.c.document_id).where(tasks.c.project_id == project_id, tasks.c.kind == "overlap")
-    return list(connection.scalars(query.distinct().limit(most)))
-
-
-def count_unfinished(connection: Connection, project_id: int) -> int:
-    query = select(func.count(tasks.c.document_id.distinct()))
-    return connection.execute(
-        query.where(tasks.c.project_id == project_id, tasks.c.kind == "overlap")
-    ).scalar_one()
+def waiting(connection: Connection, project_id: int, most: int) -> list[int]:
+    query = select(documents.c.id).where(documents.c.project_id == project_id, documents.c.state == "waiting")
+    return list(connection.scalars(query.limit(most)))
 
 
 def forget(connection: Connection, document_ids: Sequence[int]) -> None:

@@ -54,6 +54,12 @@ def by_name(connection: Connection, name: str) -> User:
     raise NotFoundError(f"Nobody is named {name!r}. `spanloop user add` makes an account.")
 
 
+def by_id(connection: Connection, user_id: int) -> User:
+    if row := connection.execute(SELECT_USER.where(users.c.id == user_id)).first():
+        return User(*row)
+    raise NotFoundError(f"There is no person {user_id}.")
+
+
 def listing(connection: Connection) -> list[User]:
     return [User(*row) for row in connection.execute(SELECT_USER.order_by(users.c.id))]
 

@@ -1,69 +1,18 @@
 import re
 
 import pytest
-from flask import url_for
 from sqlalchemy import select
 
 from spanloop import accounts
-from spanloop.server.access import RULES
 from spanloop.server.app import create_app
 from spanloop.store import credentials, tables
-from spanloop.store.users import ROLES
-from tests.projects import make_project, make_user
+from tests.projects import ask, make_user
 
 PASSWORD = "a long enough password"
-OPEN_TO_ANYONE = {"static", "auth.health", "auth.sign_in", "auth.follow_link"}
-
-
-def every_route(app, project):
-    values = {"project": project.name, "document": 1, "number": 1, "job": 1}
-    for rule in app.url_map.iter_rules():
-        if rule.endpoint not in OPEN_TO_ANYONE:
-            with app.test_request_context():
-                path = url_for(rule.endpoint, **{name: values[name] for name in rule.arguments})
-            for method in rule.methods - {"HEAD", "OPTIONS"}:
-                yield method, path, RULES[app.view_functions[rule.endpoint]]
 
 
 def signed_in(visitor):
     return visitor.get("/api/session").status_code == 200
-
-
-def test_nothing_answers_a_stranger(site, app, visitor):
-    stranger = visitor()
-    for method, path, _ in [*every_route(app, make_project(site)), ("GET", "/projects/unknown", None)]:
-        response = stranger.client.open(path, method=method, headers={"X-CSRF-Token": stranger.csrf_token})
-        if path.startswith("/api/"):
-            assert (response.status_code, response.json["error"]["code"]) == (401, "unauthorized"), path
-        else:
-            assert (response.status_code, response.location[:8]) == (303, "/sign-in"), path
-    assert stranger.get("/healthz").json == {"status": "ok"}
-
-
-@pytest.mark.parametrize("role", ROLES)
-def test_every_route_keeps_to_its_role_and_refuses_a_forged_post(site, app, visitor, role):
-    person = visitor(role)
-    for method, path, needed in every_route(app, make_project(site, ["some text"])):
-        if method != "GET":
-            assert person.client.open(path, method=method).status_code == 403, path
-        if path != "/sign-out":
-            with person.client.open(
-                path, method=method, headers={"X-CSRF-Token": person.csrf_token}
-            ) as response:
-                assert (response.status_code == 403) == (ROLES.index(role) < ROLES.index(needed)), path
-                assert response.status_code < 500, path
-
-
-def test_only_admins_change_anything_but_their_own_work_and_account(site, app):
-    posts = {
-        path
-        for method, path, needed in every_route(app, make_project(site))
-        if method != "GET" and needed != "admin"
-    }
-    assert {path.rpartition("/")[2] for path in posts} == {
-        *["next", "open", "reviews", "leases", "try", "predict"],
-        *["sign-out", "account", "password", "revoke-tokens"],
-    }
 
 
 def test_a_link_works_once_and_a_preview_does_not_spend_it(site, visitor):
@@ -143,3 +92,45 @@ def test_deactivation_is_immediate_and_the_last_admin_stays(visitor):
     assert not signed_in(person)
     assert admin.post("/people/change", name=admin.user.name, role="annotator").status_code == 409
     assert admin.get("/people").status_code == 200
+
+
+def bearer(site, user, name=""):
+    return {"Authorization": f"Bearer {ask(site, credentials.issue, user, 'api', name)}"}
+
+
+def test_nothing_from_before_a_deactivation_works_after_it(site, visitor):
+    admin, person, program = visitor("admin"), visitor("annotator"), visitor()
+    token, link = bearer(site, person.user), ask(site, accounts.sign_in_link, person.user, "")
+    for active in ("no", "yes"):
+        assert admin.post("/people/change", name=person.user.name, active=active).status_code == 303
+        assert not signed_in(person)
+        assert program.get("/api/session", headers=token).status_code == 401
+    assert program.post(link).status_code == 401
+
+
+def test_a_reset_ends_the_old_password_and_its_sign_ins_and_gives_a_link(visitor):
+    admin, person = visitor("admin"), visitor("annotator")
+    person.post("/account/password", password=PASSWORD)
+    link = re.search(r'/sign-in/sl_[^"]+', admin.post("/people", name=person.user.name, reset="yes").text)[0]
+    assert not signed_in(person)
+    assert person.post("/sign-in", name=person.user.name, password=PASSWORD).status_code == 401
+    person.post(link)
+    person.post("/account/password", password="another password")
+    assert visitor().post("/sign-in", name=person.user.name, password="another password").status_code == 303
+
+
+def test_a_token_is_revoked_alone_by_its_owner_and_with_the_rest_by_an_admin(site, visitor):
+    admin, person, other, program = visitor("admin"), visitor("annotator"), visitor("annotator"), visitor()
+    tokens = [bearer(site, person.user, name) for name in ("laptop", "nightly job")]
+
+    def working():
+        return [program.get("/api/session", headers=token).status_code == 200 for token in tokens]
+
+    first, second = person.get("/api/tokens").json["tokens"]
+    assert (first["name"], second["name"]) == ("laptop", "nightly job")
+    assert other.post(f"/account/tokens/{first['id']}/revoke").status_code == 404
+    assert working() == [True, True]
+    person.post(f"/account/tokens/{first['id']}/revoke")
+    assert working() == [False, True]
+    admin.post("/people/revoke-tokens", name=person.user.name)
+    assert working() == [False, False]

@@ -1,0 +1,211 @@
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import event
+
+from spanloop import handout, sharing
+from spanloop.errors import ConflictError, InputError
+from spanloop.exporting import Export, ExportOptions
+from spanloop.labelling import add_label, rename_label
+from spanloop.reviews import readers
+from spanloop.store import checks, documents, labels, members, queue
+from spanloop.store.browsing import Filter
+from tests.projects import (
+    ask,
+    exported,
+    make_project,
+    make_user,
+    plain_texts,
+    reloaded,
+    review,
+    span,
+    stored_documents,
+)
+
+ADA, OSLO, DAY = span(0, 3, "PER"), span(12, 16, "LOC"), span(20, 23, "DATE")
+
+
+def overlapped(site, records, percent=100, people=2):
+    project = make_project(site, records)
+    ask(site, sharing.set_overlap, project.id, sharing.Overlap(percent=percent, people=people))
+    return reloaded(site, project)
+
+
+def take(site, project, user, *exclude):
+    return handout.next_document(site.database, project, user, random.Random(0), exclude)
+
+
+def work(site, project, user, spans=()):
+    """Review whatever the queue gives, and return the views."""
+    views = []
+    while view := take(site, project, user):
+        views.append(view)
+        review(site, project, user, view.document, spans)
+    return views
+
+
+def why_empty(site, project, user):
+    return handout.why_empty(
+        ask(site, documents.count, project.id), ask(site, queue.waiting, project.id, user.id)
+    )
+
+
+def states(site, project):
+    return [document.final.state for document in stored_documents(site, project)]
+
+
+@pytest.mark.parametrize(("percent", "people"), [(25, 2), (50, 3)])
+def test_the_chosen_share_is_read_by_that_many_people_working_at_once(site, percent, people):
+    project, team = (
+        overlapped(site, [f"text {n}" for n in range(40)], percent, people),
+        [make_user(site) for _ in range(4)],
+    )
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda user: work(site, project, user), team))
+    for user in team:  # one may have found the queue empty before a colleague drew the last overlap
+        work(site, project, user)
+    stored = stored_documents(site, project)
+    counts = [len(document.reviews) for document in stored]
+    assert counts == [len(readers(document.reviews)) for document in stored]
+    assert set(counts) == {1, people}
+    assert abs(counts.count(people) - 40 * percent / 100) <= 2
+    assert set(states(site, project)) == {"done"}
+
+
+def test_nothing_learns_from_an_overlap_and_all_see_the_same_until_its_reviews_are_in(site):
+    reviewed = {"text": plain_texts(1, pattern="Ada is {}")[0], "spans": [ADA]}
+    project = overlapped(site, [reviewed, *plain_texts(2)])
+    first, second = make_user(site), make_user(site, "reviewer")
+    imported, shared, other = (each.id for each in stored_documents(site, project))
+
+    def shown(user, document):
+        view = handout.open_document(site.database, project, user, document)
+        return [each.label for each in view.suggestions], view.spans, view.ruling, view.comments
+
+    assert shown(first, shared) == (["PER"], None, False, [])
+    version = project.data_version
+    review(site, project, first, shared, [OSLO], comment="No name here")
+    assert reloaded(site, project).data_version == version
+    assert shown(second, other)[0] == ["PER"]
+    assert [
+        each.id for each in ask(site, lambda c: list(documents.labelled(c, labels.load(c, project.id))))
+    ] == [imported]
+    assert len(exported(site, project)) == len(exported(site, project, per_annotator=True)) == 1
+
+    review(site, project, second, imported, [], ruling=True)  # phrase memory forgets Ada
+    ask(site, rename_label, project.id, "PER", "NAME")
+    assert shown(second, shared) == (["NAME"], None, False, [])
+    with pytest.raises(ConflictError, match="goes to 2 people"):
+        review(site, project, second, shared, ruling=True)
+    review(site, project, second, shared, [OSLO])
+    assert exported(site, project)[1]["spans"] == [OSLO]
+    assert reloaded(site, project).data_version == version + 2
+
+
+def test_two_people_hold_an_overlap_at_once_and_a_third_waits(site):
+    project, (first, second, third) = overlapped(site, plain_texts(1)), (make_user(site) for _ in range(3))
+    document = take(site, project, first).document
+    assert take(site, project, first, document) is None
+    assert take(site, project, second).document == document
+    assert take(site, project, third) is None
+    review(site, project, first, document, status="flagged")
+    review(site, project, second, document, status="skipped")
+    assert (states(site, project), take(site, project, first)) == (["waiting"], None)
+    assert "a colleague has yet to" in why_empty(site, project, first)
+    assert len(work(site, project, third)) == 1
+    assert states(site, project) == ["flagged"]
+
+
+def test_a_backup_keeps_waiting_reviews_and_an_admin_can_end_the_wait(site):
+    project, user = overlapped(site, plain_texts(1)), make_user(site)
+    work(site, project, user, [ADA])
+    with site.database.read() as connection:
+        options = ExportOptions(everything=True)
+        blind, backup = (
+            b"".join(Export(connection, project.id, options, blind=each).chunks()) for each in (True, False)
+        )
+    assert (user.name.encode() in blind, user.name.encode() in backup) == (False, True)
+    assert "1 document" in sharing.end_waiting(site.database, project.id)
+    assert exported(site, project)[0]["spans"] == [ADA]
+    assert take(site, project, make_user(site)) is None
+
+
+def test_assigned_documents_go_first_to_their_person_and_to_nobody_else(site):
+    records = [{"text": text, "meta": {"half": n % 2}} for n, text in enumerate(plain_texts(6))]
+    project, admin, chosen, other = make_project(site, records), *(make_user(site) for _ in range(3))
+    odd = {each.id for each in stored_documents(site, project) if each.meta["half"]}
+    handout.open_document(site.database, project, other, min(odd))
+    wanted = Filter("all", meta=["half=1"])
+    assert "Assigned 3 documents" in sharing.assign(site.database, project.id, admin, wanted, chosen.name)
+    assert take(site, project, chosen).document in odd
+    assert odd.isdisjoint(view.document for view in work(site, project, other))
+    assert "3 documents assigned to others" in why_empty(site, project, other)
+    review(site, project, chosen, min(odd), status="skipped")
+    assert [view.document for view in work(site, project, other)] == [min(odd)]
+    ask(site, members.remove, project.id, chosen)
+    assert len(work(site, project, other)) == 2
+    with pytest.raises(InputError, match="Team page"):
+        sharing.assign(site.database, project.id, admin, wanted, chosen.name)
+
+
+def test_an_assigned_overlap_still_gets_a_second_reader(site):
+    project, chosen, other = overlapped(site, plain_texts(2)), make_user(site), make_user(site)
+    sharing.assign(site.database, project.id, chosen, Filter("all"), chosen.name)
+    assert [len(work(site, project, user)) for user in (other, chosen, other)] == [0, 2, 2]
+    assert states(site, project) == ["done", "done"]
+
+
+@pytest.fixture
+def late_label(site):
+    """Three documents that were reviewed before DATE was added, and are queued to be checked for it."""
+    project = make_project(site, [{"text": text, "spans": [ADA, OSLO]} for text in plain_texts(3)])
+    ask(site, add_label, project.id, "DATE", False)
+    assert "Queued 3 documents" in sharing.start_check(site.database, project.id, "DATE")
+    return project
+
+
+@pytest.mark.parametrize("role", ["annotator", "reviewer"])
+def test_a_check_asks_for_just_the_new_label_and_leaves_the_rest(site, late_label, role):
+    project, user = late_label, make_user(site, role)
+    view = take(site, project, user)
+    assert (view.labels, view.spans, view.ruling) == (["DATE"], None, False)
+    assert [each.model_dump() for each in view.context] == [ADA, OSLO]
+    assert handout.open_document(site.database, project, user, view.document) == view
+    assert len(work(site, project, user, [DAY])) == 3
+    again = handout.open_document(site.database, project, user, view.document)
+    spans = [each.model_dump() for each in again.spans]
+    review(site, project, user, view.document, spans, coverage=again.labels, ruling=again.ruling)
+    assert [record["spans"] for record in exported(site, project)] == [[ADA, OSLO, DAY]] * 3
+    assert "Every reviewed" in sharing.start_check(site.database, project.id, "DATE")
+
+
+def test_declaring_the_rest_absent_ends_the_check_and_spares_what_it_found(site, late_label):
+    project, user = late_label, make_user(site)
+    review(site, project, user, take(site, project, user).document, [DAY])
+    review(site, project, user, take(site, project, user).document, status="skipped")
+    assert ask(site, checks.count, ask(site, labels.load, project.id)) == {"DATE": 2}
+    ask(site, add_label, project.id, "DATE", True)
+    assert take(site, project, make_user(site)) is None
+    assert sorted(len(record["spans"]) for record in exported(site, project)) == [2, 2, 3]
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_a_claim_steps_over_neither_others_assignments_nor_ones_own_overlaps(site):
+    def steps_of_a_claim(size):
+        records = [{"text": text, "meta": {"part": n % 2}} for n, text in enumerate(plain_texts(2 * size))]
+        project, user, other = overlapped(site, records), make_user(site), make_user(site)
+        sharing.assign(site.database, project.id, other, Filter("all", meta=["part=1"]), other.name)
+        work(site, project, user)
+        steps = []
+
+        def count_steps(connection):
+            connection.connection.set_progress_handler(lambda: steps.append(1), 1)
+
+        event.listen(site.database.engine, "begin", count_steps)
+        assert ask(site, lambda c: queue.claim(c, project.id, user.id, ["review"], (), skipped=False)) is None
+        event.remove(site.database.engine, "begin", count_steps)
+        site.database.close()
+        return len(steps)
+
+    assert 0 < steps_of_a_claim(40) < steps_of_a_claim(2) + 40
