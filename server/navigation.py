@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from flask import Blueprint, current_app, request, url_for
 
+from spanloop.store import fields
+
 from .access import RULES
-from .context import current_project, current_user
+from .context import current_project, current_user, reading
 
 blueprint = Blueprint("navigation", __name__)
 
@@ -18,7 +20,7 @@ _SECTIONS: dict[str, dict[str, str]] = {
         "transfer.upload_form": "Upload",
         "transfer.export_form": "Export",
     },
-    "Fields": {"field_review.show": "Field review"},
+    "Fields": {"field_review.show": "Field review", "fields.report": "Report"},
     "Quality": {
         "adjudication.queue": "Review",
         "mistakes.show": "Mistakes",
@@ -26,7 +28,12 @@ _SECTIONS: dict[str, dict[str, str]] = {
         "changes.show": "Changes",
     },
     "Model": {"progress.show": "Progress", "models.show": "Models", "trying.show": "Try it"},
-    "Set-up": {"labels.show": "Labels", "sources.show": "Sources", "team.show": "Team"},
+    "Set-up": {
+        "labels.show": "Labels",
+        "fields.show": "Field settings",
+        "sources.show": "Sources",
+        "team.show": "Team",
+    },
 }
 
 
@@ -43,14 +50,21 @@ class Menu(NamedTuple):
 
 
 @blueprint.app_context_processor
-def _offer_menu() -> dict[str, Callable[[], Menu]]:
-    return {"project_menu": project_menu}
+def _offer_menu() -> dict[str, Callable[[], object]]:
+    return {"project_menu": project_menu, "has_fields": has_fields}
+
+
+def has_fields() -> bool:
+    with reading() as connection:
+        return bool(fields.load(connection, current_project().id))
 
 
 def project_menu() -> Menu:
     here = _nearest_page()
     menu = Menu([], [])
     for title, pages in _SECTIONS.items():
+        if title == "Fields" and here not in pages and not has_fields():
+            continue
         links = [
             Link(text, url_for(endpoint, project=current_project().name), endpoint == here)
             for endpoint, text in pages.items()

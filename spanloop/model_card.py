@@ -5,12 +5,15 @@ from datetime import UTC, datetime
 from typing import Any
 
 from spanloop.evaluation import ENOUGH_SPANS
+from spanloop.fields.report import ENOUGH_ANSWERS, FieldReport
 from spanloop.store.labels import LabelSet
 from spanloop.store.models import Model
 from spanloop.wording import attribute_accuracy, counted
 
 
-def model_card(project_name: str, model: Model, label_set: LabelSet) -> str:
+def model_card(
+    project_name: str, model: Model, label_set: LabelSet, answers: FieldReport | None = None
+) -> str:
     scores = model.named_scores(label_set)
     measured = scores["spans"] >= ENOUGH_SPANS
     learnt = model.learnt_spans(label_set)
@@ -50,7 +53,7 @@ spanloop.load("path/to/this/folder").predict(["Some text."])
 | label | training spans | precision | recall | F1 | held-out spans |
 | --- | --- | --- | --- | --- | --- |
 {table}
-{_attributes(scores)}
+{_attributes(scores)}{_fields(answers)}
 ## Limits
 
 - The scores hold for text like the project's. A label with few held-out spans has a rough score.
@@ -74,6 +77,20 @@ def _attributes(scores: dict[str, Any]) -> str:
         f"On held-out documents it is {attribute_accuracy(figures)}\n"
         for name, figures in scores.get("attributes", {}).items()
         if figures["spans"] >= ENOUGH_SPANS
+    )
+
+
+def _fields(answers: FieldReport | None) -> str:
+    if answers is None:
+        return ""
+    score = (
+        f"On {counted(answers.documents, 'held-out document')}, {answers.all['exact']:.1%} of them are exact."
+        if answers.all["answers"] >= ENOUGH_ANSWERS
+        else "Held-out documents have too few known values to measure them on."
+    )
+    return (
+        f"\nIt also gives answers for fields. {score} "
+        "`fields.json` may hold values that were known for the training documents.\n"
     )
 
 

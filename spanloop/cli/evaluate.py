@@ -1,20 +1,24 @@
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from spanloop.cli import options
-from spanloop.cli.examples import reviewed_examples
+from spanloop.cli.examples import examples_in
+from spanloop.cli.field_figures import field_details, field_table, measure_fields
 from spanloop.cli.figures import figures_table
 from spanloop.cli.model_argument import is_model_folder, load_model
-from spanloop.cli.terminal import progress
+from spanloop.cli.terminal import progress, show_log
 from spanloop.errors import InputError
 from spanloop.evaluation import ENOUGH_SPANS, attribute_scores, judge, scores
-from spanloop.formats.reading import ReadOptions
+from spanloop.formats.reading import Reader, ReadOptions
 from spanloop.site import open_site
 from spanloop.spans import Example
 from spanloop.store import documents, labels, models, projects
 from spanloop.wording import counted
+
+if TYPE_CHECKING:
+    from spanloop.model.boundary import BoundaryModel
 
 
 @click.command("evaluate")
@@ -22,19 +26,46 @@ from spanloop.wording import counted
 @click.argument("file", required=False, type=options.INPUT_FILE)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with figures from 0 to 1.")
 @options.reading
-def command(model_name: str, file: str | None, as_json: bool, **reading: Any) -> None:
+@options.known_values
+def command(
+    model_name: str, file: str | None, as_json: bool, sheets: tuple[str, ...], **reading: Any
+) -> None:
     """Measure exact-span precision, recall and F1 on FILE, or else on the project's held-out documents.
 
-    A span attribute is measured on the true spans.
+    A span attribute is measured on the true spans, and fields against their known values.
     """
+    if sheets and not file:
+        raise InputError("--values gives the known values of FILE. Name the documents to measure on.")
+    show_log()
     model = load_model(model_name)
+    records = (
+        Reader(options.sources([file], sheets), ReadOptions(**reading)).with_known_values() if file else None
+    )
+    examples = [] if file else _held_out(model_name)
+    with progress("Measuring fields") as show:
+        answers = measure_fields(model_name, model, records, reading["missing_absent"], show)
+    if file and (not answers or any(record.reviews for record in records or ())):
+        examples = examples_in(records or (), file, model.labels, model.attributes)
+    if not (examples or answers):
+        raise InputError(
+            "No held-out document has been reviewed yet. Review some, or give a FILE to measure on."
+        )
+    figures = _measure_spans(model, examples)
+    if as_json:
+        click.echo(json.dumps(figures | ({"fields": answers.as_dict()} if answers else {}), indent=2))
+    else:
+        noun = "document" if file else "held-out document"
+        if examples:
+            click.echo(figures_table(figures, noun))
+        if answers:
+            click.echo(f"{field_table(answers, noun)}\n{field_details(answers)}")
+    if examples and figures["spans"] < ENOUGH_SPANS:
+        click.echo(f"Too few to tell: these figures rest on {counted(figures['spans'], 'span')}.", err=True)
+
+
+def _measure_spans(model: "BoundaryModel", examples: list[Example]) -> dict[str, Any]:
     from spanloop.model.inference import attributes_of, predict
 
-    examples = (
-        reviewed_examples(file, ReadOptions(**reading), model.labels, model.attributes)
-        if file
-        else _held_out(model_name)
-    )
     judged = []
     with progress("Measuring") as show:
         for example, prediction in zip(
@@ -42,16 +73,10 @@ def command(model_name: str, file: str | None, as_json: bool, **reading: Any) ->
         ):
             judged.append(judge(example.known, prediction))
             show(len(judged) / len(examples), counted(len(judged), "document"))
-        figures = scores(judged)
-        if model.attributes:
-            show(None, "attributes")
-            figures["attributes"] = attribute_scores(examples, attributes_of(model, examples))
-    if as_json:
-        click.echo(json.dumps(figures, indent=2))
-    else:
-        click.echo(figures_table(figures, "document" if file else "held-out document"))
-    if figures["spans"] < ENOUGH_SPANS:
-        click.echo(f"Too few to tell: these figures rest on {counted(figures['spans'], 'span')}.", err=True)
+        if not model.attributes:
+            return scores(judged)
+        show(None, "attributes")
+        return scores(judged) | {"attributes": attribute_scores(examples, attributes_of(model, examples))}
 
 
 def _held_out(project_name: str) -> list[Example]:
@@ -64,9 +89,4 @@ def _held_out(project_name: str) -> list[Example]:
                 "The live model was trained on documents that are now held-out. Train again first."
             )
         label_set = labels.load(connection, project.id)
-        examples = [document.example for document in documents.labelled(connection, label_set, held_out=True)]
-    if not examples:
-        raise InputError(
-            "No held-out document has been reviewed yet. Review some, or give a FILE to measure on."
-        )
-    return examples
+        return [document.example for document in documents.labelled(connection, label_set, held_out=True)]

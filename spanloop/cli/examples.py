@@ -1,6 +1,6 @@
 """A file of reviewed records, as examples to measure on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from types import MappingProxyType
 
 import click
@@ -10,6 +10,7 @@ from spanloop.cli import options
 from spanloop.errors import InputError
 from spanloop.formats.native import agreed_spans
 from spanloop.formats.reading import Reader, ReadOptions
+from spanloop.formats.records import Record
 from spanloop.spans import Example, Known
 from spanloop.wording import counted
 
@@ -17,8 +18,13 @@ from spanloop.wording import counted
 def reviewed_examples(
     file: str, reading: ReadOptions, labels: Iterable[str] = (), attributes: Attributes = MappingProxyType({})
 ) -> list[Example]:
+    return examples_in(list(Reader(options.sources([file]), reading).strictly()), file, labels, attributes)
+
+
+def examples_in(
+    records: Sequence[Record], file: str, labels: Iterable[str], attributes: Attributes
+) -> list[Example]:
     """The file counts as read for its own labels, and for these."""
-    records = list(Reader(options.sources([file]), reading).strictly())
     reviewed = [
         (record.text, spans) for record in records if (spans := agreed_spans(record.reviews)) is not None
     ]

@@ -69,6 +69,6 @@ def test_each_role_is_offered_only_pages_that_open(site, visitor):
                 opened = person.client.get(inner, follow_redirects=True)
                 assert (opened.status_code, 'aria-current="page"' in opened.text) == (200, True), inner
     assert offered == {
-        "annotator": ["Annotate", "Documents", "Labels"],
+        "annotator": ["Annotate", "Documents", "Try it", "Labels"],
         "admin": ["Annotate", "Documents", "Quality", "Model", "Set-up"],
     }
