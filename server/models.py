@@ -1,17 +1,11 @@
-"""The Models page: figures, retraining, cancelling, rolling back, and trying the live model."""
-
-from typing import Any
+"""The Models page: figures, retraining, cancelling and rolling back."""
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from spanloop import schedule
-from spanloop.errors import InputError
 from spanloop.evaluation import ENOUGH_SPANS
-from spanloop.excerpts import excerpt
-from spanloop.spans import Suggestion
 from spanloop.store import jobs, labels, models
-from spanloop.store.jobs import Job
 
 from .access import allow
 from .context import current_project, current_site, reading, writing
@@ -20,7 +14,6 @@ from .live import live_status
 blueprint = Blueprint("models", __name__, url_prefix="/projects/<project>")
 
 _LISTED_MODELS = 20
-_TRIAL_CHARACTERS = 20_000
 
 
 @blueprint.get("/models")
@@ -30,7 +23,6 @@ def show() -> ResponseReturnValue:
     with reading() as connection:
         label_set = labels.load(connection, project.id)
         live = models.live(connection, project)
-        status = live_status(connection, watching="predict")
         return render_template(
             "models.html",
             live=live,
@@ -39,18 +31,8 @@ def show() -> ResponseReturnValue:
             labels=list(label_set.ids),
             enough_spans=ENOUGH_SPANS,
             settings=site.settings,
-            trial=_trial(status["watched"]),
-            trial_characters=_TRIAL_CHARACTERS,
-            **status,
+            **live_status(connection),
         )
-
-
-def _trial(job: Job | None) -> dict[str, Any] | None:
-    if job is None:
-        return None
-    text = job.parameters["texts"][0]
-    spans = [Suggestion(**span) for span in job.result["spans"][0]] if job.result else []
-    return {"text": text, "state": job.state, "problem": job.error, "pieces": excerpt(text, spans, len(text))}
 
 
 @blueprint.post("/models/train")
@@ -82,19 +64,6 @@ def follow_newest() -> ResponseReturnValue:
     return _back()
 
 
-@blueprint.post("/models/try")
-@allow("reviewer")
-def try_text() -> ResponseReturnValue:
-    text = request.form.get("text", "").replace("\r\n", "\n")
-    if len(text) > _TRIAL_CHARACTERS:
-        raise InputError(
-            f"Try at most {_TRIAL_CHARACTERS:,} characters here. `spanloop predict` takes whole files."
-        )
-    with writing() as connection:
-        job_id = jobs.enqueue(connection, current_project().id, "predict", {"texts": [text]})
-    return _back(job=job_id, _anchor="try")
-
-
 @blueprint.post("/jobs/<id:job>/cancel")
 @allow("admin")
 def cancel(job: int) -> ResponseReturnValue:
@@ -106,5 +75,5 @@ def cancel(job: int) -> ResponseReturnValue:
     return redirect(url_for(page, project=project.name), 303)
 
 
-def _back(**query: Any) -> ResponseReturnValue:
-    return redirect(url_for(".show", project=current_project().name, **query), 303)
+def _back() -> ResponseReturnValue:
+    return redirect(url_for(".show", project=current_project().name), 303)
