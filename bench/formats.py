@@ -237,7 +237,8 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     timing = commands.add_parser("time")
     timing.add_argument("--documents", type=int, nargs="+", default=[10_000, 100_000])
-    timing.add_argument("--only", nargs="+", choices=[*WRITERS, *ONLY_READ], default=[*WRITERS, *ONLY_READ])
+    names = [*(name for name, writer in WRITERS.items() if not writer.of_fields), *ONLY_READ]
+    timing.add_argument("--only", nargs="+", choices=names, default=names)
     commands.add_parser("check").add_argument("folder", type=Path)
     arguments = parser.parse_args()
     if arguments.command == "time":

@@ -14,6 +14,7 @@ import time
 import urllib.request
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 
 import pypdfium2
 
@@ -22,13 +23,15 @@ from tests.pdf_files import drawn, make_pdf, scanned
 
 PAGES = 500
 SCANNED_PAGES = 5
-WORDS = ["the", "party", "shall", "keep", "all", "information", "of", "2019", "confidential,", "and", "may", "disclose", "it", "(only)", "to", "Acme", "Inc."]
+SENTENCE = "the party shall keep all information of 2019 confidential, and disclose it (only) to Acme Inc."
 
 
 def small_print(pages):
     """70 lines of 15 words a page."""
     chance = random.Random(0)
-    texts = ("\n".join(" ".join(chance.choices(WORDS, k=15)) for _ in range(70)) for _ in range(pages))
+    texts = (
+        "\n".join(" ".join(chance.choices(SENTENCE.split(), k=15)) for _ in range(70)) for _ in range(pages)
+    )
     return make_pdf(*(drawn(text, y=750, size=9, leading=10) for text in texts))
 
 
@@ -94,9 +97,7 @@ def go_through(installation, folder, train):
             ) as picture:
                 assert picture.read().startswith(b"RIFF")
             seconds.append(time.monotonic() - started)
-    print(
-        f"Previewed {len(seconds)} pages, in a median of {1000 * sorted(seconds)[len(seconds) // 2]:.0f} ms each"
-    )
+    print(f"Previewed {len(seconds)} pages, in a median of {1000 * median(seconds):.0f} ms each")
 
 
 if __name__ == "__main__":

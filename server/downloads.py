@@ -6,8 +6,10 @@ from urllib.parse import quote
 
 from flask import Response, send_file
 
+from spanloop import answer_sheet
 from spanloop.errors import NotFoundError
 from spanloop.exporting import Export, ExportOptions
+from spanloop.formats import sheets
 from spanloop.formats.writing import WRITERS
 from spanloop.shipping import Shipment
 from spanloop.store import jobs
@@ -28,8 +30,7 @@ def stream_jsonl(options: ExportOptions) -> Response:
 
     chunks = stream()
     next(chunks)  # a refusal must come before the download starts
-    disposition = f"attachment; filename*=UTF-8''{quote(_export_name(options), safe='')}"
-    return Response(chunks, mimetype="application/jsonl", headers={"Content-Disposition": disposition})
+    return Response(chunks, mimetype="application/jsonl", headers=_attachment(_export_name(options)))
 
 
 def queue_export(options: ExportOptions) -> int:
@@ -52,6 +53,23 @@ def exported_file(job_id: int) -> Response:
     return send_file(path, BINARY, as_attachment=True, download_name=name, conditional=False)
 
 
+def sheet_of_answers(kind: sheets.Kind) -> Response:
+    site, project = current_site(), current_project()
+
+    def stream() -> Iterator[bytes]:
+        with site.database.read() as connection:
+            yield from sheets.csv_lines(*answer_sheet.of_project(site, connection, project))
+
+    name = f"{project.name}-answers.{kind}"
+    if kind == "csv":
+        return Response(stream(), mimetype=BINARY, headers=_attachment(name))
+    file = tempfile.TemporaryFile(dir=site.settings.home)  # noqa: SIM115 (the response closes it)
+    with reading() as connection:
+        sheets.save(file, kind, *answer_sheet.of_project(site, connection, project))
+    file.seek(0)
+    return send_file(file, BINARY, as_attachment=True, download_name=name)
+
+
 def zipped_model(number: int) -> Response:
     shipment = Shipment(current_site(), current_project(), number)
     file = tempfile.TemporaryFile(dir=current_site().settings.home)  # noqa: SIM115 (the response closes it)
@@ -62,3 +80,7 @@ def zipped_model(number: int) -> Response:
 
 def _export_name(options: ExportOptions) -> str:
     return "-".join(filter(None, [current_project().name, options.split])) + WRITERS[options.format].suffix
+
+
+def _attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}

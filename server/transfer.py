@@ -9,7 +9,7 @@ from spanloop.exporting import ExportOptions
 from spanloop.formats.reading import FORMATS
 from spanloop.formats.writing import WRITERS
 from spanloop.importing.options import ImportOptions, ImportRequest
-from spanloop.store import documents, jobs, labels, members
+from spanloop.store import documents, fields, jobs, labels, members
 
 from . import downloads
 from .access import allow
@@ -84,6 +84,7 @@ def export_form(problem: str | None = None) -> ResponseReturnValue:
             has_pieces=documents.any_piece(connection, project.id),
             people=members.people_in(connection, project.id),
             writers=WRITERS,
+            has_fields=bool(fields.load(connection, project.id)),
             history=jobs.newest(connection, project.id, "export", _LISTED_JOBS),
             problem=problem,
             **live_status(connection),

@@ -4,8 +4,10 @@ import threading
 import time
 from typing import Any
 
+from spanloop import uploads
 from spanloop.activity import worker_problem
-from spanloop.errors import UnavailableError
+from spanloop.errors import InputError, UnavailableError
+from spanloop.importing.options import ImportOptions, ImportRequest
 from spanloop.site import Site
 from spanloop.store import jobs, models
 from spanloop.store.projects import Project
@@ -16,6 +18,20 @@ _waiting_room = threading.BoundedSemaphore(8)  # half of the server's threads st
 
 
 def ask_worker(site: Site, project: Project, texts: list[str]) -> dict[str, Any]:
+    return _ask(site, project, {"texts": texts})
+
+
+def ask_about_file(
+    site: Site, project: Project, file: uploads.Upload, options: ImportOptions
+) -> dict[str, Any]:
+    request = ImportRequest(files=uploads.keep(site, [file]), options=options)
+    try:
+        return _ask(site, project, request.model_dump())
+    finally:
+        (site.uploads_folder / request.files[0].path).unlink(missing_ok=True)
+
+
+def _ask(site: Site, project: Project, parameters: dict[str, Any]) -> dict[str, Any]:
     if not _waiting_room.acquire(blocking=False):
         raise UnavailableError(
             "Too many predictions are waiting. Send fewer requests, with more texts in each."
@@ -25,7 +41,7 @@ def ask_worker(site: Site, project: Project, texts: list[str]) -> dict[str, Any]
             models.require_live(connection, project)
             if problem := worker_problem(connection, site.settings, "interactive"):
                 raise UnavailableError(problem)
-            job_id = jobs.enqueue(connection, project.id, "predict", {"texts": texts})
+            job_id = jobs.enqueue(connection, project.id, "predict", parameters)
         try:
             return _await_result(site, job_id)
         finally:
@@ -44,5 +60,7 @@ def _await_result(site: Site, job_id: int) -> dict[str, Any]:
                 job = jobs.by_id(connection, job_id)
                 if job.state != "done":
                     raise UnavailableError(job.error or "The prediction was cancelled.")
+                if "refusal" in job.result:
+                    raise InputError(job.result["refusal"])
                 return dict(job.result)
     raise UnavailableError(f"No worker answered within {_WAIT_SECONDS} seconds. Send fewer texts at a time.")

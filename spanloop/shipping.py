@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import IO
 
 from spanloop.errors import ConflictError, InputError, ModelError
+from spanloop.fields import answering
+from spanloop.fields.live import answerer_of
 from spanloop.manifest import MANIFEST
 from spanloop.model_card import model_card
 from spanloop.site import Site
@@ -23,6 +25,7 @@ class Shipment:
                 else models.require_live(connection, project)
             )
             label_set = labels.load(connection, project.id)
+            answerer = answerer_of(site, connection, project, model)
         if model.folder is None:
             raise ConflictError(f"Model {model.number} is no longer on disk. Choose a newer one.")
         self.name = f"{project.name}-model-{model.number}"
@@ -36,9 +39,10 @@ class Shipment:
         manifest["labels"] = [label_set.names[label_id] for label_id in model.label_ids]
         self._texts = {
             "README.md": model_card(project.name, model, label_set),
+            **({answering.FILE: answerer.to_json()} if answerer else {}),
             MANIFEST: json.dumps(manifest, indent=2),
         }
-        self._copied = [path for path in folder.iterdir() if path.name not in self._texts]
+        self._copied = [path for path in folder.iterdir() if path.name not in {*self._texts, answering.FILE}]
 
     def write_folder(self, folder: Path) -> None:
         try:

@@ -52,8 +52,9 @@ class SpanloopComponent:
             cast(Span, doc.char_span(span["start"], span["end"], span["label"], alignment_mode="expand"))
             for span in found
         ]
+        values = {name: [span.get(name) for span in found] for name in self._model.attributes}
         doc.spans[self._spans_key] = SpanGroup(
-            doc, spans=spans, attrs={"scores": [span["confidence"] for span in found]}
+            doc, spans=spans, attrs={"scores": [span["confidence"] for span in found], **values}
         )
         taken = {token.i for span in spans for token in span}
         earlier = [entity for entity in doc.ents if taken.isdisjoint(range(entity.start, entity.end))]

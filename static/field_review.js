@@ -63,13 +63,18 @@ async function take(response) {
   task = response.status === 204 ? null : await response.json();
   byId("finished").hidden = Boolean(task);
   byId("review").hidden = !task;
-  byId("waiting").textContent = task ? `${counted(task.waiting, "document")} waiting, least certain first` : "";
+  byId("waiting").textContent = task
+    ? `${counted(task.waiting, "document")} waiting, least certain first`
+    : "";
   if (!task) return;
   const { toUnits } = converters(task.text);
   questions = task.fields.map(
     (asked) => new Question({ ...asked, candidates: toUnits(asked.candidates) }, labels.indexOf(asked.name)),
   );
-  current = Math.max(questions.findIndex(({ asked }) => !asked.known), 0);
+  current = Math.max(
+    questions.findIndex(({ asked }) => !asked.known),
+    0,
+  );
   pane.paint([], null);
   pane.show(String(task.meta.file ?? task.id), task.text, task.pages ? storedSource(api, task) : null);
   render();
@@ -95,7 +100,13 @@ function render() {
   const highlights = questions.flatMap(({ asked, hue, chosen }, index) =>
     asked.candidates
       .filter(({ text, value }) => text && (index === current || chosen.includes(value)))
-      .map(({ start, end, value }) => ({ start, end, hue, label: asked.name, confirmed: chosen.includes(value) })),
+      .map(({ start, end, value }) => ({
+        start,
+        end,
+        hue,
+        label: asked.name,
+        confirmed: chosen.includes(value),
+      })),
   );
   const looking = questions[current].asked.candidates[questions[current].looking];
   pane.paint(highlights, looking?.text ? looking : null);
@@ -104,10 +115,16 @@ function render() {
 /** @param {Question[]} answered */
 async function confirm(answered) {
   if (!task || !answered.length) return;
-  const values = answered.map(({ asked, chosen }) => [asked.name, chosen.length ? (asked.many ? chosen : chosen[0]) : null]);
-  const saved = await (await post(`/documents/${task.document}/fields`, { values: Object.fromEntries(values) })).json();
+  const values = answered.map(({ asked, chosen }) => [
+    asked.name,
+    chosen.length ? (asked.many ? chosen : chosen[0]) : null,
+  ]);
+  const saved = await (
+    await post(`/documents/${task.document}/fields`, { values: Object.fromEntries(values) })
+  ).json();
   for (const { asked } of answered) asked.known = saved.known[asked.name];
-  byId("message").textContent = `Saved ${answered.map(({ asked }) => `${asked.name}: ${asked.known?.join("; ") || "not present"}`).join(", ")}.`;
+  byId("message").textContent =
+    `Saved ${answered.map(({ asked }) => `${asked.name}: ${asked.known?.join("; ") || "not present"}`).join(", ")}.`;
   const open = [...questions.slice(current + 1), ...questions].find(({ asked }) => !asked.known);
   if (!open) return next();
   current = questions.indexOf(open);
@@ -117,12 +134,20 @@ async function confirm(answered) {
 /** @param {string | undefined} value */
 async function choose(value) {
   const question = questions[current];
-  const before = { chosen: question.chosen, looking: question.looking, candidates: [...question.asked.candidates] };
+  const before = {
+    chosen: question.chosen,
+    looking: question.looking,
+    candidates: [...question.asked.candidates],
+  };
   question.choose(value);
   if (question.asked.many && value !== undefined) return render();
   await confirm([question]).catch((error) => {
     // The screen still shows the earlier choice, and Enter must confirm what it shows.
-    [question.chosen, question.looking, question.asked.candidates] = [before.chosen, before.looking, before.candidates];
+    [question.chosen, question.looking, question.asked.candidates] = [
+      before.chosen,
+      before.looking,
+      before.candidates,
+    ];
     throw error;
   });
 }
@@ -190,7 +215,10 @@ document.addEventListener("keydown", (event) => {
     if (key === "Escape") byId("questions").focus();
     return;
   }
-  const isItsOwn = key === "Enter" ? target.closest("a, button") : key.startsWith("Arrow") && target.closest(".leaves, .whole-text");
+  const isItsOwn =
+    key === "Enter"
+      ? target.closest("a, button")
+      : key.startsWith("Arrow") && target.closest(".leaves, .whole-text");
   if (isItsOwn || event.ctrlKey || event.metaKey || event.altKey) return;
   // A key that is held down would confirm documents that nobody has seen.
   if ((event.repeat && !key.startsWith("Arrow")) || press(key)) event.preventDefault();

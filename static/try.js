@@ -3,7 +3,7 @@
 import { button, byId, element } from "./annotate/dom.js";
 import { overlap } from "./annotate/extents.js";
 import { converters } from "./annotate/offsets.js";
-import { counted } from "./annotate/wording.js";
+import { counted, percent } from "./annotate/wording.js";
 import { DocumentPane } from "./pdf/pane.js";
 import { ask, triedSource } from "./pdf/source.js";
 
@@ -27,7 +27,8 @@ async function tryFile(file) {
   for (const id of ["warnings", "summary"]) byId(id).replaceChildren();
   byId("working").hidden = false;
   try {
-    if (file.size > Number(mostBytes)) throw new Error(`${name} is over ${Number(mostBytes) / 2 ** 20} MB. Use spanloop predict.`);
+    if (file.size > Number(mostBytes))
+      throw new Error(`${name} is over ${Number(mostBytes) / 2 ** 20} MB. Use spanloop predict.`);
     const query = new URLSearchParams({ name, ...(file.type === "text/plain" && { format: "text" }) });
     const read = await (await ask(`${api}/predict/file?${query}`, { method: "POST", body: file })).json();
     if (turn === latest) show(file, read);
@@ -50,7 +51,15 @@ function show(file, read) {
   /** @type {[string, Shown[]][]} */
   const answers = Object.entries(read.fields).map(([name, shown]) => [name, toUnits(shown)]);
   const answered = answers.flatMap(([label, shown]) =>
-    shown.filter((each) => each.text).map(({ start, end }) => ({ start, end, label, hue: hueOf(label), confirmed: !read.unsure.includes(label) })),
+    shown
+      .filter((each) => each.text)
+      .map(({ start, end }) => ({
+        start,
+        end,
+        label,
+        hue: hueOf(label),
+        confirmed: !read.unsure.includes(label),
+      })),
   );
   const others = spans
     .filter((span) => !answered.some((each) => overlap(each, span)))
@@ -61,12 +70,16 @@ function show(file, read) {
   pane.paint([], null);
   pane.show(file.name, read.text, read.pages.length ? Promise.resolve(triedSource(api, file, read)) : null);
   pane.paint(highlights, answered[0] ?? null);
-  byId("warnings").append(...read.warnings.map((/** @type {string} */ text) => element("p", { class: "notice warning" }, text)));
+  byId("warnings").append(
+    ...read.warnings.map((/** @type {string} */ text) => element("p", { class: "notice warning" }, text)),
+  );
   byId("summary").textContent = `Model ${read.model} found ${counted(spans.length, "span")}.`;
   byId("answers").hidden = !answers.length;
   byId("answers")
     .querySelector("tbody")
-    ?.replaceChildren(...answers.flatMap(([name, shown]) => rows(name, shown, read.unsure.includes(name), highlights)));
+    ?.replaceChildren(
+      ...answers.flatMap(([name, shown]) => rows(name, shown, read.unsure.includes(name), highlights)),
+    );
 }
 
 /** @type {(label: string) => number} */
@@ -103,9 +116,12 @@ function rows(name, shown, unsure, highlights) {
     else {
       const link = button(each.value, () => pane.paint(highlights, each));
       link.className = "link";
-      answer.append(link, each.text && each.text !== each.value ? element("div", { class: "muted" }, each.text) : "");
+      answer.append(
+        link,
+        each.text && each.text !== each.value ? element("div", { class: "muted" }, each.text) : "",
+      );
     }
-    const confidence = element("td", { class: "number" }, `${Math.min(Math.round(100 * each.confidence), 99)}%`);
+    const confidence = element("td", { class: "number" }, percent(each.confidence));
     return element("tr", {}, index ? "" : heading, answer, confidence);
   });
 }

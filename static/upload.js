@@ -45,3 +45,5 @@ form.addEventListener("submit", (event) => {
   button.disabled = true;
   bar.hidden = false;
 });
+
+export {};

@@ -5,6 +5,7 @@ from sqlalchemy import Connection
 from spanloop.importing.options import ImportRequest
 from spanloop.importing.report import ImportReport
 from spanloop.importing.run import import_records
+from spanloop.store import jobs
 from spanloop.uploads import reader_of
 
 from .run import Run
@@ -19,4 +20,9 @@ def perform(run: Run) -> None:
         run.finish(connection, "\n".join(report.lines()), counts | listed)
 
     reader = reader_of(run.site, request)
-    import_records(run.site.database, run.job.project_id, reader, request.options, run.report, finish)
+    report = import_records(
+        run.site.database, run.job.project_id, reader, request.options, run.report, finish
+    )
+    if report.found_values:
+        with run.site.database.write() as connection:
+            jobs.amend(connection, run.job.id, "\n".join(report.lines()))

@@ -1,4 +1,4 @@
-"""Add PDF pages."""
+"""Add PDF pages, and the documents that are open in Field review."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -42,4 +42,17 @@ def upgrade() -> None:
             ["document_id"], ["pdfs.document_id"], name=op.f("fk_pdf_pages_document_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("document_id", "number", name=op.f("pk_pdf_pages")),
+    )
+    owners = {"project_id": "projects", "user_id": "users", "document_id": "documents"}
+    op.create_table(
+        "field_holds",
+        *(sa.Column(name, ROW_ID, nullable=False) for name in owners),
+        sa.Column("ends_at", sa.Double(), nullable=False),
+        *(
+            sa.ForeignKeyConstraint(
+                [name], [f"{table}.id"], name=op.f(f"fk_field_holds_{name}"), ondelete="CASCADE"
+            )
+            for name, table in owners.items()
+        ),
+        sa.PrimaryKeyConstraint("project_id", "user_id", name=op.f("pk_field_holds")),
     )

@@ -1,17 +1,15 @@
-"""Training, models and predictions."""
+"""Training and models."""
 
 from typing import Annotated, Any
 
 from flask import Response
 from pydantic import BaseModel, Field
 
-from spanloop import limits, schedule
-from spanloop.errors import InputError
+from spanloop import schedule
 from spanloop.evaluation import ENOUGH_SPANS
-from spanloop.predicting import ask_worker
 from spanloop.store import labels, models
 
-from ..context import current_project, current_site, reading, writing
+from ..context import current_project, reading, writing
 from ..downloads import zipped_model
 from .jobs import Job, described_job
 from .routing import Page, Paging, endpoint, page_of
@@ -19,13 +17,16 @@ from .routing import Page, Paging, endpoint, page_of
 
 class TrainRequest(BaseModel, strict=True, extra="forbid"):
     encoder: Annotated[str, Field(max_length=500)] | None = None
+    thorough: bool = Field(False, description="Train the best model that it can, however long that takes.")
 
 
 @endpoint("POST", "/projects/<project>/train", "admin", Job, status=202)
 def train(body: TrainRequest) -> Job:
     """Queue a training."""
     with writing() as connection:
-        job_id = schedule.request_training(connection, current_project().id, body.encoder)
+        job_id = schedule.request_training(
+            connection, current_project().id, body.encoder, thorough=body.thorough
+        )
     return described_job(job_id)
 
 
@@ -74,27 +75,3 @@ def list_models(query: Paging) -> dict[str, Any]:
 def download_model(number: int) -> Response:
     """A model's folder with its model card, zipped."""
     return zipped_model(number)
-
-
-class PredictRequest(BaseModel, strict=True, extra="forbid"):
-    texts: Annotated[list[str], Field(max_length=10_000)]
-
-
-class FoundSpan(BaseModel):
-    start: int
-    end: int
-    label: str
-    confidence: float
-
-
-class Predictions(BaseModel):
-    model: int
-    spans: list[list[FoundSpan]] = Field(description="A list for each text, in order.")
-
-
-@endpoint("POST", "/projects/<project>/predict", "annotator", Predictions)
-def predict(body: PredictRequest) -> dict[str, Any]:
-    """Find spans with the live model. It does not wait behind a training."""
-    if sum(map(len, body.texts)) > limits.DOCUMENT_CHARACTERS:
-        raise InputError(f"Send at most {limits.DOCUMENT_CHARACTERS:,} characters in one request.")
-    return ask_worker(current_site(), current_project(), body.texts)

@@ -16,7 +16,7 @@ class Writer(NamedTuple):
     suffix: str
     module: str
     of_fields: bool = False
-    """It holds known values and no spans, so it takes every document that has some, reviewed or not."""
+    """It holds known values and no spans, so it takes every whole document, reviewed or not."""
 
     @property
     def write(self) -> Write:
@@ -33,4 +33,5 @@ WRITERS = {
     "csv": Writer("CSV", ".csv", "delimited"),
     "label-studio": Writer("Label Studio", ".json", "label_studio"),
     "doccano": Writer("doccano", ".jsonl", "doccano"),
+    "fields": Writer("Known values (CSV)", ".csv", "sheets", of_fields=True),
 }

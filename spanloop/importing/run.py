@@ -11,6 +11,7 @@ from spanloop.formats.records import Problem, Record
 from spanloop.importing.options import ImportOptions
 from spanloop.importing.pieces import split_batch
 from spanloop.importing.report import ImportReport
+from spanloop.importing.sheets import stage_rows
 from spanloop.importing.staging import Staging
 from spanloop.store import imports
 from spanloop.store.database import Database
@@ -56,6 +57,9 @@ def import_records(
             on_progress(reader.progress, f"{counted(read, 'record')} read")
         staging.stop_at_problems(1)
         staging.stop_if_all_refused()
+        if reader.known_values:
+            on_progress(None, "matching known values to documents")
+            stage_rows(database, staging, reader.known_values)
         staging.report.formats = list(dict.fromkeys(each.format for each in reader.detected))
         with database.write() as connection:
             staging.commit(connection)
@@ -64,6 +68,7 @@ def import_records(
         with suppress(UnavailableError):  # the rows stay hidden, and the next import clears them
             imports.discard(database, staging.id)
         raise
+    staging.report.found_values = staging.intake.lines(database, project_id)
     return staging.report
 
 

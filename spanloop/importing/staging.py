@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from spanloop import schedule
 from spanloop.errors import InputError
+from spanloop.fields.intake import Intake
 from spanloop.formats.native import as_review
 from spanloop.formats.records import Problem, Record, Refusal
 from spanloop.holdout import is_held_out
@@ -55,6 +56,7 @@ class Staging:
         """Fingerprints of known documents that came again in a held-out set."""
         self.refused = 0
         self.admitted = 0
+        self.intake = Intake(options.missing_absent)
         self.files = files
         self.suggested: set[str] = set()
         """The labels of the suggestions that it brought."""
@@ -108,7 +110,9 @@ class Staging:
             imports.note_own_held_out(connection, self.id)
         twins = imports.twins_of_held_out(connection, project.id, self.to_hold_out)
         changed = sorted({*self.revised, *twins})
-        withdrawn = any(document.reviews for document in documents.by_ids(connection, earlier, twins))
+        withdrawn = any(
+            document.reviews or document.fields for document in documents.by_ids(connection, earlier, twins)
+        )
         self.votes.update(reviews.retract(documents.by_ids(connection, earlier, changed)))
         # Twins that this import wrote have voted too, but are hidden from that query.
         own_twins = documents.by_ids(
@@ -124,6 +128,7 @@ class Staging:
             connection, project, label_set, self.votes, after, other_changes=self.new_training_documents
         )
         self.report.notes.update(self.attributes.commit(connection))
+        self.report.notes.update(self.intake.commit(connection, project.id, self.id))
 
         if withdrawn:  # earlier models have seen their answers, so none may be continued or compared
             models.unchoose(connection, project.id)
@@ -148,6 +153,8 @@ class Staging:
         if self.options.spans_as == "suggestions":
             as_suggestions(record)
         self.labels.meet(connection, labels_of(record))
+        if record.fields:
+            self.labels.meet(connection, self.intake.see(record.fields))
         self.authors.resolve(connection, record)
         if record.setup:
             self.guidelines = record.setup.guidelines
@@ -240,6 +247,7 @@ class Staging:
         for record in records:
             document = stored[str(record.id)]
             self._note_repeat(record, document)
+            self.intake.merge(document.id, record.fields)
             if record.pdf and not pdfs.has_file(connection, document.id):
                 pdfs.add(connection, document.id, record.pdf, self.id)
                 self.report.notes["Known documents that now have their PDF"] += 1
@@ -267,10 +275,8 @@ class Staging:
             self.report.notes["Records that repeat an earlier one's id, taken as the same document"] += 1
         else:
             self.report.notes["Already in the project, so not added again"] += 1
-        if (record.meta and record.meta != document.meta) or record.fields not in (None, document.fields):
-            self.report.notes[
-                "Known documents that came with other meta or fields, which were not taken"
-            ] += 1
+        if record.meta and record.meta != document.meta:
+            self.report.notes["Known documents that came with other meta, which was not taken"] += 1
         if (self.options.held_out or record.held_out) and not document.held_out:
             self.own_held_out = True
             self.to_hold_out.add(document.fingerprint)

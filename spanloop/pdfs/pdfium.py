@@ -118,17 +118,18 @@ def _placed_words(
     (x0, y0), (x1, y1), (x2, y2) = to_page(0, 0), to_page(SCALE, 0), to_page(0, SCALE)
     area = ((x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)) / SCALE or 1
 
-    def shown(x: float, y: float) -> tuple[float, float]:
+    def shown(x: float, y: float) -> tuple[int, int]:
         across = ((x - x0) * (y2 - y0) - (y - y0) * (x2 - x0)) / area
-        return across, ((y - y0) * (x1 - x0) - (x - x0) * (y1 - y0)) / area
+        return _edge(across), _edge(((y - y0) * (x1 - x0) - (x - x0) * (y1 - y0)) / area)
 
+    # One character's box at each end of a word is enough, and these calls are most of an import's time.
+    first, last, handle = raw.FS_RECTF(), raw.FS_RECTF(), text_page.raw
     for start, end in word_offsets(text):
-        corners = []
-        for index in {indices[start], indices[end - 1]}:
-            left, bottom, right, top = text_page.get_charbox(index, loose=True)
-            corners += [shown(left, top), shown(right, bottom)]
-        across, down = zip(*corners, strict=True)
-        yield start, end, _edge(min(across)), _edge(min(down)), _edge(max(across)), _edge(max(down))
+        raw.FPDFText_GetLooseCharBox(handle, indices[start], first)
+        raw.FPDFText_GetLooseCharBox(handle, indices[end - 1], last)
+        left, top = shown(min(first.left, last.left), max(first.top, last.top))
+        right, bottom = shown(max(first.right, last.right), min(first.bottom, last.bottom))
+        yield start, end, min(left, right), min(top, bottom), max(left, right), max(top, bottom)
 
 
 def _edge(place: float) -> int:

@@ -36,7 +36,13 @@ export function showPages(next) {
   if (!desk) return;
   const { view, marks, focus, inView } = desk;
   viewer.paint(
-    marks.map(({ start, end, label, confirmed }) => ({ start, end, label, confirmed, hue: view.labels.indexOf(label) })),
+    marks.map(({ start, end, label, confirmed }) => ({
+      start,
+      end,
+      label,
+      confirmed,
+      hue: view.labels.indexOf(label),
+    })),
     focus,
   );
   if (focus && focus.start !== before?.focus?.start) viewer.reveal(focus);

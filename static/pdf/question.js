@@ -1,6 +1,7 @@
 /** One field of the document under review: its candidates, and what the person has chosen. */
 
 import { element } from "../annotate/dom.js";
+import { percent } from "../annotate/wording.js";
 
 /**
  * @import {Extent} from "../annotate/types.js"
@@ -18,9 +19,6 @@ import { element } from "../annotate/dom.js";
  */
 
 const NOT_PRESENT = "Not present";
-
-/** @type {(confidence: number | null) => string} */
-const percent = (confidence) => (confidence === null ? "" : `${Math.min(Math.round(100 * confidence), 99)}%`);
 
 export class Question {
   /**
@@ -88,13 +86,21 @@ export class Question {
         { type: "button", "data-field": String(index), "aria-expanded": String(isCurrent) },
         element("span", { class: "swatch" }),
         element("b", { dir: "auto" }, name),
-        isCurrent && many ? element("span", { class: "muted" }, "Tick every value, then Enter") : element("bdi", {}, summary),
+        isCurrent && many
+          ? element("span", { class: "muted" }, "Tick every value, then Enter")
+          : element("bdi", {}, summary),
         element("span", { class: "badge" }, state),
       ),
     );
     if (!isCurrent) return card;
     const rows = candidates.map((each, place) =>
-      this.#row(String(place + 1), each.value, this.chosen.includes(each.value), each.confidence, context(each)),
+      this.#row(
+        String(place + 1),
+        each.value,
+        this.chosen.includes(each.value),
+        each.confidence,
+        context(each),
+      ),
     );
     const none = this.#row("0", NOT_PRESENT, !this.chosen.length && !this.isBlank, absent, "");
     card.append(element("ol", {}, ...rows, none), typingForm(this.asked));
@@ -109,7 +115,12 @@ export class Question {
    * @param {Node | string} below
    */
   #row(key, title, isChosen, confidence, below) {
-    const attributes = { type: "button", "data-key": key, class: isChosen ? "chosen" : "", "aria-pressed": String(isChosen) };
+    const attributes = {
+      type: "button",
+      "data-key": key,
+      class: isChosen ? "chosen" : "",
+      "aria-pressed": String(isChosen),
+    };
     const tick = this.asked.many && key !== "0" ? (isChosen ? "☑ " : "☐ ") : "";
     return element(
       "li",
@@ -119,7 +130,7 @@ export class Question {
         attributes,
         element("kbd", {}, key),
         element("b", {}, tick, element("bdi", {}, title)),
-        element("span", { class: "muted" }, percent(confidence)),
+        element("span", { class: "muted" }, confidence === null ? "" : percent(confidence)),
         below,
       ),
     );
@@ -128,7 +139,9 @@ export class Question {
 
 /** @param {Candidate} candidate */
 function context({ before, text, after }) {
-  return text ? element("span", { class: "excerpt", dir: "auto" }, before, element("mark", {}, text), after) : "";
+  return text
+    ? element("span", { class: "excerpt", dir: "auto" }, before, element("mark", {}, text), after)
+    : "";
 }
 
 /** @param {Asked} asked */
@@ -137,7 +150,14 @@ function typingForm({ name, type, many }) {
   return element(
     "form",
     { class: "row" },
-    element("input", { id: "typed", placeholder, "aria-label": `Another value for ${name}`, autocomplete: "off", dir: "auto", required: "" }),
+    element("input", {
+      id: "typed",
+      placeholder,
+      "aria-label": `Another value for ${name}`,
+      autocomplete: "off",
+      dir: "auto",
+      required: "",
+    }),
     element("button", {}, many ? "Add" : "Use", element("kbd", {}, "T")),
   );
 }

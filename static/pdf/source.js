@@ -57,6 +57,8 @@ export function triedSource(api, file, { text, pages }) {
     pages: toUnits(pages),
     words: async ({ number }) => toUnits(pages[number - 1].words),
     picture: async ({ number }, width, signal) =>
-      (await ask(`${api}/predict/pages/${number}?width=${width}`, { method: "POST", body: file, signal })).blob(),
+      (
+        await ask(`${api}/predict/pages/${number}?width=${width}`, { method: "POST", body: file, signal })
+      ).blob(),
   };
 }

@@ -30,7 +30,9 @@ export class MarkedText {
    */
   paint(highlights, focus) {
     const isFocus = (/** @type {Extent} */ each) => Boolean(focus && sameExtent(each, focus));
-    const clear = highlights.filter((each) => !focus || isFocus(each) || each.end <= focus.start || each.start >= focus.end);
+    const clear = highlights.filter(
+      (each) => !focus || isFocus(each) || each.end <= focus.start || each.start >= focus.end,
+    );
     const parts = document.createDocumentFragment();
     let position = 0;
     for (const each of clear.sort(outerFirst)) {

@@ -12,6 +12,7 @@ import { rectangles } from "./lines.js";
  */
 
 const SETTLE_MILLISECONDS = 60; // pages that only fly past are not fetched
+/** @type {Record<string, string>} */
 const REMARKS = { ocr: "scanned, read by Tesseract", none: "no text was read" };
 
 export class Viewer {
@@ -46,7 +47,8 @@ export class Viewer {
       if (this.#focus) this.reveal(this.#focus);
     });
     // A click must not take the keyboard away from the work beside the pages.
-    for (const part of [zoom, this.#scroller]) part.addEventListener("mousedown", (event) => event.preventDefault());
+    for (const part of [zoom, this.#scroller])
+      part.addEventListener("mousedown", (event) => event.preventDefault());
     container.classList.add("pages");
     container.replaceChildren(this.#scroller, zoom);
   }
@@ -105,8 +107,13 @@ export class Viewer {
     const leaf = { page, paper, layer };
     this.#leaves.set(paper, leaf);
     this.#observer.observe(paper);
-    const remark = REMARKS[/** @type {keyof REMARKS} */ (page.reading)];
-    return element("figure", {}, element("figcaption", {}, `Page ${page.number}${remark ? `: ${remark}` : ""}`), paper);
+    const remark = REMARKS[page.reading];
+    return element(
+      "figure",
+      {},
+      element("figcaption", {}, `Page ${page.number}${remark ? `: ${remark}` : ""}`),
+      paper,
+    );
   }
 
   /** @param {IntersectionObserverEntry[]} entries */
@@ -130,7 +137,10 @@ export class Viewer {
     await new Promise((resolve) => setTimeout(resolve, SETTLE_MILLISECONDS));
     if (signal.aborted || !this.#source) return;
     this.#paintLeaf(leaf);
-    const width = Math.min(Math.max(Math.round(leaf.paper.clientWidth * Math.max(devicePixelRatio, 1.5)), 400), 3000);
+    const width = Math.min(
+      Math.max(Math.round(leaf.paper.clientWidth * Math.max(devicePixelRatio, 1.5)), 400),
+      3000,
+    );
     try {
       // On a canvas, since the Content-Security-Policy lets no <img> show a blob.
       const picture = await createImageBitmap(await this.#source.picture(leaf.page, width, signal));
@@ -182,7 +192,9 @@ export class Viewer {
   async #pick(leaf, event) {
     const paper = leaf.paper.getBoundingClientRect();
     const [x, y] = [(event.clientX - paper.left) / paper.width, (event.clientY - paper.top) / paper.height];
-    const word = (await this.#wordsOf(leaf)).find(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]);
+    const word = (await this.#wordsOf(leaf)).find(
+      ({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3],
+    );
     if (word && this.#leaves.has(leaf.paper)) this.#onPick?.({ start: word.start, end: word.end }, event);
   }
 }

@@ -13,6 +13,7 @@ from spanloop.formats.writing import WRITERS
 from spanloop.spans import Span
 from tests.strategies import LABELS
 
+SPAN_WRITERS = {name: writer for name, writer in WRITERS.items() if not writer.of_fields}
 reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 TEXT = "Zoë Lund went to Oslo"
@@ -85,7 +86,7 @@ def file_samples():
     article = "7|t|Zoë Lund\n7|a|went to Oslo\n7\t0\t8\tZoë Lund\tPER\n7\t17\t21\tOslo\tLOC\n"
     cell = json.dumps([span._asdict() for span in SPANS])
     return {
-        **{f"{name}{writer.suffix}": written(name, [entry()])[0] for name, writer in WRITERS.items()},
+        **{f"{name}{writer.suffix}": written(name, [entry()])[0] for name, writer in SPAN_WRITERS.items()},
         "book.xlsx": workbook(notes=[["text", "spans"], [TEXT, cell]]),
         "table.tsv": f"text\tspans\n{TEXT}\t{cell}\n".encode(),
         "articles.txt": article.encode(),

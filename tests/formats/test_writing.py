@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from spanloop.formats.records import Entry
 from spanloop.formats.writing import WRITERS
 from spanloop.spans import Span
-from tests.formats.samples import SPANS, TEXT, entry, phrases, reusing_fixtures, written
+from tests.formats.samples import SPAN_WRITERS, SPANS, TEXT, entry, phrases, reusing_fixtures, written
 from tests.strategies import texts, texts_with_spans
 
-EXACT = [name for name in WRITERS if name != "conll"]
+EXACT = [name for name in SPAN_WRITERS if name != "conll"]
 documents = st.lists(texts_with_spans(), min_size=1, max_size=3)
 quickly = settings(reusing_fixtures, max_examples=60)
 
@@ -53,7 +53,7 @@ def test_conll_keeps_every_span_that_overlaps_no_other_and_counts_the_rest(read,
     assert notes["Spans that overlap another, left out"] == lost
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", SPAN_WRITERS)
 def test_an_unlabelled_document_never_goes_out_as_reviewed(read, name):
     content, notes = written(name, [entry(), entry("Unread.", None, "b")])
     assert [record.text for record in read(content, "upload") if record.reviews] == [TEXT]
@@ -71,7 +71,7 @@ def test_annotators_stay_several(read, name):
     assert reviews == [("a", "ada", SPANS), ("a", "bo", SPANS[:1])]
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", SPAN_WRITERS)
 def test_further_keys_of_a_span_are_kept_or_counted(read, name):
     content, notes = written(name, [Entry("a", TEXT, {}, {SPANS[0]: {"mood": "glad"}})])
     kept = read(content, "upload")[0].reviews[0].spans[SPANS[0]] == {"mood": "glad"}
@@ -79,13 +79,13 @@ def test_further_keys_of_a_span_are_kept_or_counted(read, name):
     assert notes["Spans whose further keys this format can't hold"] == (not kept)
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", SPAN_WRITERS)
 def test_an_export_of_nothing_is_a_valid_file(read, name):
     (problem,) = read(written(name, [])[0], "upload")
     assert problem.cause in ("there are no records.", "the file is empty.")
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", SPAN_WRITERS)
 def test_the_longest_document_goes_out_and_comes_back(read, name):
     text = ("x" * 999 + " ") * 1999 + "y" * 995 + " Oslo"
     (record,) = read(written(name, [entry(text, [Span(1_999_996, 2_000_000, "LOC")])])[0], "upload")

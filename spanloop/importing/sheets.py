@@ -1,0 +1,29 @@
+"""Giving the rows of sheets of known values to their documents, old and new."""
+
+from collections.abc import Sequence
+
+from spanloop.formats.known_values import Named, match
+from spanloop.formats.records import KnownValues
+from spanloop.importing.staging import Staging
+from spanloop.store import naming
+from spanloop.store.database import Database
+
+
+def stage_rows(database: Database, staging: Staging, rows: Sequence[KnownValues]) -> None:
+    """Once the import's documents are written. A row that means no document is named, and stops nothing."""
+    names: dict[str, None] = {}
+    with database.read() as connection:
+        named = (
+            Named(key, meta) for _, key, meta in naming.of_every_document(connection, staging.project_id)
+        )
+        values, unmatched = match(rows, named)
+        for document_id, key, _ in naming.of_every_document(connection, staging.project_id):
+            if key in values:
+                names |= dict.fromkeys(staging.intake.see(values[key]))
+                staging.intake.merge(document_id, values[key])
+    with database.write() as connection:
+        staging.labels.meet(connection, names)
+    staging.report.notes["Rows of known values that found their document"] += len(rows) - len(unmatched)
+    staging.report.notes["Rows that found no document, left out"] += len(unmatched)
+    for problem in unmatched:
+        staging.report.warn(str(problem))

@@ -1,0 +1,62 @@
+import csv
+import io
+from decimal import Decimal
+
+import openpyxl
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from spanloop.answer_sheet import AnswerSheet
+from spanloop.fields.answers import Answer, Candidate
+from spanloop.fields.values import Field
+from spanloop.formats import sheets
+
+ABSENT = Candidate(None, None, 0.3)
+
+
+def saved(kind, header, rows):
+    file = io.BytesIO()
+    sheets.save(file, kind, header, rows)
+    return io.BytesIO(file.getvalue())
+
+
+def test_a_row_tells_sure_unsure_known_and_unread_answers_apart():
+    sheet = AnswerSheet({"total": Field("total", "number"), "party": Field("party", many=True)}, ["LOC"])
+    total = Answer((Candidate("9.50", "9,50", 0.6), ABSENT), 1, 0.6)
+    parties = Answer((Candidate("A", "A", 1), Candidate("B", "B", 1), ABSENT), 2, 0.98, sure=True, many=True)
+    row = sheet.row(7, {"file": "a.pdf"}, {"total": total, "party": parties}, [("New\nYork", "LOC")] * 2)
+    assert dict(zip(sheet.header, row, strict=True)) == {
+        "id": "7",
+        "file": "a.pdf",
+        "total": Decimal("9.50"),
+        "total confidence": Decimal("0.6"),
+        "total second choice": "not present",
+        "party": "A; B",
+        "party confidence": Decimal("0.98"),
+        "party second choice": "",
+        "LOC": "New York",
+        "unsure": "total",
+    }
+    account = "12345678901234567890"  # a spreadsheet would round it as a number
+    assert sheet.row("x", {}, {"total": [account]})[2:] == [
+        account,
+        "known",
+        "",
+        "",
+        "not read yet",
+        "",
+        "",
+        "party",
+    ]
+
+
+@settings(max_examples=25)
+@given(st.lists(st.text(" \t\r\n\0'\"=+-@,;1a＝"), min_size=1, max_size=6))
+@example(["=1+1", "+1", "-1", "@SUM(1)", "\t=1", " =1", "#N/A"])
+def test_no_cell_can_run_as_a_formula(cells):
+    for row in csv.reader(io.TextIOWrapper(saved("csv", cells, [cells]), "utf-8-sig", newline="")):
+        assert [cell.removeprefix("'") for cell in row] == cells
+        assert not any(cell.lstrip().startswith(tuple("=+-@＝")) for cell in row)
+    workbook = openpyxl.load_workbook(saved("xlsx", cells, [cells]))
+    kinds = [cell.data_type for row in workbook.active for cell in row if cell.value]
+    assert kinds == ["s"] * 2 * sum(map(bool, cells))
