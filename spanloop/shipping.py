@@ -9,6 +9,7 @@ from typing import IO
 from spanloop.errors import ConflictError, InputError, ModelError
 from spanloop.fields import answering
 from spanloop.fields.live import answerer_of
+from spanloop.fields.report import recorded_report
 from spanloop.manifest import MANIFEST
 from spanloop.model_card import model_card
 from spanloop.site import Site
@@ -26,6 +27,7 @@ class Shipment:
             )
             label_set = labels.load(connection, project.id)
             answerer = answerer_of(site, connection, project, model)
+            report = recorded_report(site, connection, project, model)
         if model.folder is None:
             raise ConflictError(f"Model {model.number} is no longer on disk. Choose a newer one.")
         self.name = f"{project.name}-model-{model.number}"
@@ -38,7 +40,7 @@ class Shipment:
             ) from None
         manifest["labels"] = [label_set.names[label_id] for label_id in model.label_ids]
         self._texts = {
-            "README.md": model_card(project.name, model, label_set),
+            "README.md": model_card(project.name, model, label_set, report),
             **({answering.FILE: answerer.to_json()} if answerer else {}),
             MANIFEST: json.dumps(manifest, indent=2),
         }
