@@ -32,6 +32,7 @@ def joined_labels(pieces: Sequence[Document], finals: Sequence[FinalLabels]) -> 
     spans: list[Span] = []
     rejected: list[Span] = []
     disputed: list[Span] = []
+    contested: list[Span] = []
     details: dict[Span, Detail] = {}
     offset = 0
     for piece, final in zip(pieces, finals, strict=True):
@@ -44,6 +45,7 @@ def joined_labels(pieces: Sequence[Document], finals: Sequence[FinalLabels]) -> 
         }
         for joined, own in ((spans, known.spans), (rejected, known.rejected), (disputed, known.disputed)):
             joined += [moved[span] for span in own]
+        contested += [moved[span] for span in final.contested]
         details |= {moved[span]: detail for span, detail in final.details.items()}
         offset += len(piece.text) + len(place["after"])
     covered = frozenset.intersection(*(final.known.covered for final in finals))
@@ -51,6 +53,7 @@ def joined_labels(pieces: Sequence[Document], finals: Sequence[FinalLabels]) -> 
         _state({final.state for final in finals}),
         Known(tuple(spans), covered, tuple(rejected), tuple(disputed)),
         details,
+        tuple(contested),
     )
 
 
