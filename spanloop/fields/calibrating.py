@@ -44,9 +44,12 @@ class _Fit(NamedTuple):
         return sum(outcome.exact for outcome in self.outcomes)
 
     @property
-    def merit(self) -> tuple[int, float]:
-        """Right first answers and, between equals, the more telling confidences."""
-        return self.right, -math.fsum((each.confidence - each.exact) ** 2 for each in self.outcomes)
+    def squared_error(self) -> float:
+        return math.fsum((each.confidence - each.exact) ** 2 for each in self.outcomes)
+
+    def beats(self, other: "_Fit") -> bool:
+        """By more right first answers or, with as many, by confidences that save the error of a coin toss."""
+        return (self.right, -self.squared_error - 0.5**2) > (other.right, -other.squared_error)
 
 
 class Teacher:
@@ -80,7 +83,7 @@ class Teacher:
                         _Trial(fold, finder, truth, gather_evidence(field, finder, votes, opinion))
                     )
         without, with_opinion = self._fit(alone), self._fit(seconded)
-        helps = bool(seconded) and with_opinion.merit > without.merit
+        helps = bool(seconded) and with_opinion.beats(without)
         best = with_opinion if helps else without
         return Calibrated(
             field,

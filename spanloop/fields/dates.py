@@ -19,7 +19,7 @@ _ANY_YEAR = r"(?P<year>[12]\d{3}|\d\d(?!:\d))"
 _DAY = r"(?P<day>\d\d?)(?:\s?(?:st|nd|rd|th|er|º|°))?"
 _GAP = r"[\s,./_'’-]{0,6}"
 _NUMERIC = regex.compile(
-    rf"""(?=\d)(?<!\d[./-]?)(?:
+    rf"""(?=\d)(?<!\d[./]?)(?:
       {_YEAR} \s?[-/.年년]\s? (?P<month>\d\d?) \s?[-/.月월]\s? (?P<day>\d\d?) [日일]?
     | (?P<first>\d\d?) \s?(?P<mark>[-/.])\s? (?P<second>\d\d?) \s?(?P=mark)\s? {_ANY_YEAR}
     | (?P<year>(?:19|20)\d\d) (?P<month>0\d|1[0-2]) (?P<day>\d\d)

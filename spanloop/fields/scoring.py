@@ -1,9 +1,10 @@
 """Whether answers are right, and the figures that follow."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Levenshtein
+from typing_extensions import TypedDict  # the one that pydantic takes before Python 3.12
 
 from spanloop.fields.answers import Answer, Candidate
 from spanloop.fields.finding import Finder
