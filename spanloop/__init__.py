@@ -12,6 +12,5 @@ def load(folder: str | PathLike[str]) -> "Model":
     """Load a model that `spanloop export-model` wrote."""
     from importlib import import_module  # by name, as the web process imports this file but never torch
 
-    boundary = import_module("spanloop.model.boundary").BoundaryModel.load(Path(folder))
-    model: Model = import_module("spanloop.pipeline").Model(boundary)
+    model: Model = import_module("spanloop.pipeline").Model.load(Path(folder))
     return model

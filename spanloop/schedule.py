@@ -6,7 +6,8 @@ from sqlalchemy import Connection
 
 from spanloop.errors import ConflictError
 from spanloop.settings import Settings
-from spanloop.store import documents, imports, jobs, models, projects, rescoring
+from spanloop.sources import managing, weak
+from spanloop.store import documents, fields, imports, jobs, models, projects, rescoring
 from spanloop.store.database import Database
 from spanloop.store.projects import Project
 
@@ -17,7 +18,20 @@ _MOST_REVIEWS_BETWEEN_ROUNDS = 30
 
 
 def why_not_trainable(connection: Connection, project_id: int) -> str | None:
+    if weak.can_teach(connection, project_id):
+        return None
     count = documents.count_labelled(connection, project_id, held_out=False, most=FEWEST_TRAINING_DOCUMENTS)
+    if fields.load(connection, project_id):
+        valued = len(
+            fields.valued_ids(connection, project_id, held_out=False, most=FEWEST_TRAINING_DOCUMENTS)
+        )
+        if valued == FEWEST_TRAINING_DOCUMENTS:
+            return None
+        if not count:
+            return (
+                f"Too few documents with known values to train: {valued} of the {FEWEST_TRAINING_DOCUMENTS} "
+                "needed, not counting held-out ones."
+            )
     if count < FEWEST_TRAINING_DOCUMENTS:
         return (
             f"Too few reviews to train: {count} of the {FEWEST_TRAINING_DOCUMENTS} needed, "
@@ -105,5 +119,6 @@ def _start_work(connection: Connection, project: Project) -> None:
         jobs.enqueue(connection, project.id, "train", {})
     elif project.live_model and rescoring.any_stale(connection, project):
         jobs.enqueue_once(connection, project.id, "score")
+    managing.resume(connection, project.id)
     note_attempt(connection, project)
     jobs.forget_old(connection)

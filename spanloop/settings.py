@@ -37,8 +37,8 @@ class Settings(BaseSettings):
     """Leaves time to load, measure and save within a minute."""
     thorough_seconds: float = Field(default=1800, gt=0)
     """The most that a thorough training spends learning."""
-    retrain_after_reviews: int = Field(default=10, ge=1)
-    """About as many as one person makes while a round of training runs."""
+    retrain_after_reviews: int | None = Field(default=None, ge=1)
+    """By default it grows with the number of reviews."""
     retrain_every_seconds: float = Field(default=600, gt=0)
     """Picks up the last few reviews of the day, and retries what failed."""
 

@@ -1,9 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from spanloop import activity, schedule
 from spanloop.errors import ConflictError
+from spanloop.settings import Settings
 from spanloop.store import jobs, projects, workers
 from tests.projects import add_records, make_project, plain_texts, reloaded, span
 
@@ -25,19 +28,27 @@ def notices(site, project):
 
 
 def test_enough_new_reviews_start_one_training_however_many_workers_look(site):
-    texts = plain_texts(10)
-    project = make_project(site, reviewed(texts[:9] + plain_texts(5, held_out=True)))
+    texts = plain_texts(5)
+    project = make_project(site, reviewed(texts[:4] + plain_texts(5, held_out=True)))
     schedule.advance(site.database, site.settings)
     assert waiting(site, project) == []
-    assert "A model trains after 1 more review." in notices(site, project)
-    add_records(site, project, reviewed(texts[9:]))
+    assert "4 of the 5 needed" in notices(site, project)
+    add_records(site, project, reviewed(texts[4:]))
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda _: schedule.advance(site.database, site.settings), range(6)))
     assert waiting(site, project) == ["train"]
 
 
+@pytest.mark.parametrize(("learnt", "further"), [(0, 5), (20, 5), (100, 20), (10_000, 30)])
+def test_rounds_come_further_apart_as_reviews_grow(learnt, further):
+    project = SimpleNamespace(attempted_version=learnt, data_version=learnt)
+    assert schedule.reviews_until_training(project, Settings()) == further
+
+
 def test_the_timer_picks_up_fewer_and_a_cancelled_training_stays_cancelled_until_then(site):
+    site = replace(site, settings=site.settings.model_copy(update={"retrain_after_reviews": 7}))
     project = make_project(site, reviewed(plain_texts(6)))
+    assert "A model trains after 1 more review." in notices(site, project)
     for _ in range(2):
         schedule.advance(site.database, site.settings)
         assert waiting(site, project) == []

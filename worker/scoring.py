@@ -3,11 +3,16 @@
 import random
 
 from spanloop import trained
+from spanloop.fields import reviewing
+from spanloop.fields.answering import LEAST_PROBABILITY, Answerer
+from spanloop.fields.live import answerer_of
 from spanloop.model.boundary import BoundaryModel
+from spanloop.model.decoding import as_shown
 from spanloop.model.hardware import limit_threads
 from spanloop.model.inference import predict
 from spanloop.ranking.strategies import STRATEGIES, Candidate, Context
-from spanloop.store import jobs, labels, models, projects, rescoring
+from spanloop.sources.queueing import disagreement
+from spanloop.store import attributes, jobs, labels, models, projects, rescoring
 from spanloop.store.labels import LabelSet
 from spanloop.store.projects import Project
 from spanloop.wording import counted
@@ -26,6 +31,7 @@ def perform(run: Run) -> None:
         project = projects.by_id(connection, run.job.project_id)
         label_set = labels.load(connection, project.id)
         live = models.require_live(connection, project)
+        answerer = answerer_of(run.site, connection, project)
         total = rescoring.count_stale(connection, project)
         # The old order holds the likeliest finds; a random sample lets the rest of the pool compete at once.
         head = rescoring.stale_ids(connection, project, _SHARD_DOCUMENTS // 2)
@@ -36,7 +42,7 @@ def perform(run: Run) -> None:
     done, rest_can_wait = 0, False
     while model and ids:
         run.report(min(done / total, 1), f"{done:,} of {counted(total, 'document')}")
-        done += _score_shard(run, project, label_set, model, context, ids)
+        done += _score_shard(run, project, label_set, model, answerer, context, ids)
         with database.read() as connection:
             now = projects.by_id(connection, project.id)
             ids = rescoring.stale_ids(connection, project, _SHARD_DOCUMENTS)
@@ -54,16 +60,33 @@ def perform(run: Run) -> None:
 
 
 def _score_shard(
-    run: Run, project: Project, label_set: LabelSet, model: BoundaryModel, context: Context, ids: list[int]
+    run: Run,
+    project: Project,
+    label_set: LabelSet,
+    model: BoundaryModel,
+    answerer: Answerer | None,
+    context: Context,
+    ids: list[int],
 ) -> int:
     with run.site.database.read() as connection:
         texts = rescoring.texts(connection, ids, _SHARD_CHARACTERS)
-    predictions = dict(zip(texts, predict(model, texts.values()), strict=True))
-    candidates = [Candidate(texts[key], prediction) for key, prediction in predictions.items()]
+        disputes = disagreement(connection, label_set, list(texts))
+    every_above = LEAST_PROBABILITY if answerer else None
+    predictions = dict(zip(texts, predict(model, texts.values(), every_above=every_above), strict=True))
+    answers = {}
+    if answerer:
+        answers = {key: answerer.answer(texts[key], raw) for key, raw in predictions.items()}
+        predictions = {key: as_shown(raw, model.calibration) for key, raw in predictions.items()}
+    candidates = [
+        Candidate(texts[key], prediction, disputes.get(key, 0)) for key, prediction in predictions.items()
+    ]
     places = dict(zip(texts, STRATEGIES[run.site.settings.ranking](candidates, context), strict=True))
     scored = {key: (predictions[key], place.priority) for key, place in places.items()}
     with run.site.database.write() as connection:
         rescoring.save_scores(
             connection, project, label_set, scored, {key: place.reason for key, place in places.items()}
         )
+        attributes.save_predicted(connection, predictions)
+        if answers:
+            reviewing.save_answers(connection, projects.lock(connection, project.id).id, answers)
     return len(scored)

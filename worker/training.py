@@ -13,16 +13,20 @@ from spanloop import assessing, promotion, schedule, trained
 from spanloop.assessing import Assessment
 from spanloop.attributes import learnable
 from spanloop.errors import ModelError
+from spanloop.fields import measuring
+from spanloop.fields.answering import FILE, Answerer
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.encoders import choose_encoder, larger_encoder
 from spanloop.model.hardware import limit_threads
 from spanloop.model.inference import attributes_of, predict
-from spanloop.model.rounds import train_anew, train_further
+from spanloop.model.rounds import Terms, train_anew, train_further
+from spanloop.sources import weak
 from spanloop.spans import Prediction
 from spanloop.store import documents, jobs, models, projects
 from spanloop.store.models import Model
 from spanloop.wording import counted
 
+from .field_training import read_fields
 from .run import Run
 from .training_data import Snapshot, take_snapshot
 
@@ -38,17 +42,23 @@ def perform(run: Run) -> None:
     with run.site.database.read() as connection:
         schedule.check_trainable(connection, run.job.project_id)
         snapshot = take_snapshot(connection, run.job.project_id, thorough=thorough)
+        fields = read_fields(run, connection, snapshot)
+    if fields:
+        snapshot = fields.with_values(snapshot)
     encoder = _encoder(run, snapshot, thorough)
     run.report(None, f"loading {encoder}, which is downloaded the first time")
     model = _live_model(run, snapshot)
     rival = _measure(run, model, snapshot) if model else None
+    rival_answers = fields.rival_outcomes(model) if fields and model else []
     parent = snapshot.live if model and model.encoder_name == encoder and not thorough else None
     if not (model and parent):
         model = BoundaryModel.from_encoder(encoder, list(snapshot.label_set.ids))
     _teach(run, model, snapshot, parent, thorough)
     measured = _measure(run, model, snapshot)
+    answerer = fields.calibrate(model, snapshot, thorough) if fields else None
+    answers = fields.measure(model, answerer) if fields else []
     folder = f"{snapshot.project.id}/{token_hex(8)}"
-    _save(model, run.site.models_folder / folder)
+    _save(model, answerer, run.site.models_folder / folder)
     seen = Counter(span.label for example in snapshot.training.values() for span in example.known.spans)
     notes = {
         "training_spans": [seen[name] for name in model.labels],
@@ -60,10 +70,10 @@ def perform(run: Run) -> None:
     with run.site.database.write() as connection:
         project = projects.lock(connection, snapshot.project.id)
         # An admin may have rolled back meanwhile.
-        old = rival.outcomes if rival and project.live_model == snapshot.project.live_model else None
-        verdict = promotion.decide(
-            measured.outcomes, models.live(connection, project), old, thorough=thorough
-        )
+        same_rival = project.live_model == snapshot.project.live_model
+        old = [*rival.outcomes, *rival_answers] if rival and same_rival else None
+        new = [*measured.outcomes, *measuring.as_outcomes(answers)]
+        verdict = promotion.decide(new, models.live(connection, project), old, thorough=thorough)
         stored = models.add(
             connection,
             project,
@@ -85,6 +95,7 @@ def perform(run: Run) -> None:
             models.go_live(connection, project, stored)
         kept = models.prune(connection, project.id)
         assessing.record(connection, project.id, stored, measured)
+        measuring.record(connection, snapshot.label_set, stored.number, answers)
         # Listed while this job still bars other trainings, so none of these is a newer one's folder.
         unused = [
             path
@@ -133,22 +144,25 @@ def _teach(run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | N
     attributes_before = model.attributes
     model.set_labels(list(snapshot.label_set.ids))
     model.set_attributes(learnable(snapshot.label_set.attributes, examples))
-    message = f"learning from {counted(len(snapshot.last_reviews), 'document')}"
-
-    def report(fraction: float) -> None:
-        run.report(fraction, message)
-
-    seconds = settings.thorough_seconds if thorough else settings.train_seconds
+    since = parent.data_version if parent else -1
+    lessons = weak.lessons(run.site.database, snapshot.project.id, examples, since, seed=version)
+    message = f"learning from {counted(len(snapshot.last_reviews), 'document')} {lessons.note}".rstrip()
+    terms = Terms(
+        seconds=settings.thorough_seconds if thorough else settings.train_seconds,
+        on_progress=lambda fraction: run.report(fraction, message),
+        seed=version,
+    )
     if not parent:
-        train_anew(model, examples, seconds=seconds, on_progress=report, seed=version, thorough=thorough)
+        train_anew(model, examples, weak=lessons.examples, thorough=thorough, **terms)
         return
     unseen, seen = snapshot.split_for(parent)
     # The data version also counts what changes old reviews' meaning, such as a label declared absent.
     only_reviews = 0 < version - parent.data_version <= 2 * len(unseen)
-    learnt, changed = (seen, []) if only_reviews and attributes_before == model.attributes else ([], seen)
-    train_further(
-        model, unseen, learnt=learnt, changed=changed, seconds=seconds, on_progress=report, seed=version
-    )
+    earlier = [*lessons.examples, *seen]
+    if only_reviews and attributes_before == model.attributes and not lessons.are_new:
+        train_further(model, unseen, learnt=earlier, **terms)
+    else:
+        train_further(model, unseen, changed=earlier, **terms)
 
 
 def _measure(run: Run, model: BoundaryModel, snapshot: Snapshot) -> Assessment:
@@ -170,8 +184,10 @@ def _summary(model: Model) -> str:
     )
 
 
-def _save(model: BoundaryModel, folder: Path) -> None:
+def _save(model: BoundaryModel, answerer: Answerer | None, folder: Path) -> None:
     folder.mkdir(parents=True)
+    if answerer:
+        (folder / FILE).write_text(answerer.to_json(), "utf-8")
     model.save(folder)
     for path in [*folder.rglob("*"), folder, folder.parent]:
         descriptor = os.open(path, os.O_RDONLY)

@@ -3,9 +3,12 @@ from pathlib import Path
 
 import click
 
+from spanloop.cli.field_figures import field_table
 from spanloop.cli.figures import figures_table
+from spanloop.cli.source import finish_reading
 from spanloop.cli.terminal import progress, show_log
 from spanloop.evaluation import ENOUGH_SPANS
+from spanloop.fields.report import recorded_report
 from spanloop.schedule import check_trainable, training_parameters
 from spanloop.site import open_site
 from spanloop.store import labels, models, projects
@@ -28,6 +31,8 @@ def command(project_name: str, encoder: str | None, thorough: bool) -> None:
     site = open_site()
     with site.database.read() as connection:
         project = projects.by_name(connection, project_name)
+    finish_reading(site, project.id)
+    with site.database.read() as connection:
         check_trainable(connection, project.id)
     if encoder and Path(encoder).is_dir():
         encoder = str(Path(encoder).resolve())  # workers run in other folders
@@ -37,7 +42,12 @@ def command(project_name: str, encoder: str | None, thorough: bool) -> None:
     with site.database.read() as connection:
         model = models.by_number(connection, project.id, job.result["model"])
         scores = model.named_scores(labels.load(connection, project.id))
+        answers = recorded_report(site, connection, project, model)
     click.echo(job.message)
+    if answers:
+        click.echo(field_table(answers, "held-out document"))
+        if not scores["spans"]:
+            return
     if scores["spans"] < ENOUGH_SPANS:
         click.echo(
             f"Accuracy: too few to tell ({counted(scores['spans'], 'held-out span')} of {ENOUGH_SPANS})."

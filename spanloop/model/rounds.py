@@ -6,6 +6,7 @@ own, and the held-out ones stay free to check it.
 
 import random
 from collections.abc import Callable, Sequence
+from typing import TypedDict
 
 from spanloop.evaluation import countable
 from spanloop.model.boundary import BoundaryModel
@@ -18,6 +19,14 @@ from spanloop.spans import Example
 CALIBRATION_CHARACTERS = 25_000
 # A new model keeps this share back until near the end, to have something that it has not seen.
 KEPT_BACK_SHARE, FEWEST_KEPT_BACK, TIME_FOR_KEPT_BACK = 0.15, 10, 0.2
+
+
+class Terms(TypedDict):
+    """What every kind of training takes."""
+
+    seconds: float
+    on_progress: Callable[[float], None]
+    seed: int
 
 
 def train_anew(
@@ -61,7 +70,7 @@ def train_further(
     model: BoundaryModel,
     unseen: Sequence[Example],
     *,
-    learnt: Sequence[Example],
+    learnt: Sequence[Example] = (),
     changed: Sequence[Example] = (),
     seconds: float,
     on_progress: Callable[[float], None],

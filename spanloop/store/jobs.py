@@ -243,3 +243,8 @@ def active_since(connection: Connection, kind: Kind, moment: float) -> list[Job]
     return _find(
         connection, jobs.c.kind == kind, or_(jobs.c.finished_at.is_(None), jobs.c.finished_at > moment)
     )
+
+
+def amend(connection: Connection, job_id: int, message: str) -> None:
+    """For what a job can only tell once its work is published."""
+    connection.execute(update(jobs).where(jobs.c.id == job_id).values(message=message))

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, func, select
 
-from spanloop.store.documents import _LABELLED as LABELLED
+from spanloop.store.documents import LABELLED
 from spanloop.store.tables import documents, reviews, visible
 
 

@@ -156,6 +156,8 @@ def test_generated_requests_get_no_server_error_and_answers_fit_the_openapi_docu
     (served.folder / "openapi.json").write_bytes(served.raw("/openapi.json"))
     command = [Path(sys.executable).with_name("schemathesis"), "run", "openapi.json", "--url", served.url]
     command += ["--header", f"Authorization: Bearer {served.token}", "--exclude-operation-id", "train"]
+    for own_access in ("change_person", "revoke_token", "revoke_tokens"):  # or it would lock itself out
+        command += ["--exclude-operation-id", own_access]
     command += ["--checks", "not_a_server_error,response_schema_conformance,content_type_conformance"]
     command += ["--phases", "coverage,fuzzing", "--max-examples", "15", "--seed", "1"]
     ran = subprocess.run(command, cwd=served.folder, capture_output=True, text=True)
