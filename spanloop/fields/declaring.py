@@ -85,6 +85,7 @@ def change_settings(connection: Connection, project_id: int, **changes: Any) -> 
     projects.lock(connection, project_id)
     old, before = fields.settings(connection, project_id), fields.load(connection, project_id)
     new = old._replace(**{name: value for name, value in changes.items() if value is not None})
+    new = new._replace(accuracy=round(new.accuracy, 6))  # 99.9 / 100 is a hair above 0.999
     if not LEAST_ACCURACY <= new.accuracy <= MOST_ACCURACY:
         raise InputError(
             f"The accuracy wanted must be from {LEAST_ACCURACY:.0%} to {MOST_ACCURACY:.1%}, "

@@ -1,6 +1,7 @@
 """What speaks for each candidate, as features for the calibration to weigh."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 
@@ -27,7 +28,7 @@ _MOST_RIVALS, _MOST_PLACES = 30, 5
 class Evidence:
     field: Field
     text: str
-    candidates: dict[Mention, Features]
+    candidates: Mapping[Mention, Features]
     absent: Features
 
     def weigh(self, weights: Weights) -> Answer:
@@ -74,7 +75,7 @@ def gather_evidence(
             keys.add(known.key)
             candidates[own.mention._replace(value=known)] = candidates[own.mention] | {"respelt": 1}
             candidates[own.mention]["nearly known"] = 1
-    absent["no cues"] = _log(1 - sum(own.total for own in cued.values())) - _log(0)
+    absent["no cues"] = _log(1 - sum(own.total for own in cued.values()))
     return Evidence(field, finder.text, candidates, absent)
 
 

@@ -26,7 +26,7 @@ def mark(known: Known, field: Field, finder: Finder, values: tuple[Value, ...], 
     chance = {span(mention): each for mention, each in cues.weigh(field, finder, values).items()}
     places = [[span(mention) for mention in finder.find(field, value)] for value in values]
     found = {place for own in places for place in own}
-    telling = set()
+    telling: set[Span] = set()
     for own in filter(None, places):
         best = max(chance[place] for place in own)
         drawn = [place for place in own if place in known.spans]

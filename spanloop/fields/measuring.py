@@ -55,7 +55,7 @@ class Measurer:
                 [value.shown for value in truth],
                 [each.value for each in answer.first if each.value],
                 None if answer.second is None else [each.value for each in answer.second if each.value],
-                by_rules and judge(field, by_rules, truth, finder).exact,
+                judge(field, by_rules, truth, finder).exact if by_rules else None,
             )
         return Measured(case.key, len(case.text), case.meta, results, document)
 

@@ -171,7 +171,7 @@ def _by_meta(measured: Sequence[Measured]) -> dict[str, list[Slice]]:
         for key, value in each.meta.items():
             written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             groups[key][written[:_META_CHARACTERS]].append(each)
-    slices = {}
+    slices: dict[str, list[Slice]] = {}
     for key, by_value in groups.items():
         ordered = sorted(by_value.items(), key=lambda item: (-len(item[1]), item[0]))
         if len(ordered[0][1]) > 1 and len(slices) < _MOST_META_KEYS:

@@ -81,7 +81,7 @@ def test_reviews_in_a_file_say_nothing_of_a_field_that_it_gives_by_value(site):
 def test_each_piece_of_a_split_document_keeps_the_values_that_it_holds(site):
     (text,) = plain_texts(1, pattern="Ada came.\n\nBo left on day {}.")
     project = project_with(
-        site, [{"text": text, "fields": {"who": ["Ada", "Bo"], "where": "Oslo"}}], split="paragraph"
+        site, [{"text": text, "fields": {"who": ["Ada", "Bo"], "where": "Oslo"}}], split="paragraphs"
     )
     assert truths(site, project) == [{"who": ["Ada"]}, {"who": ["Bo"]}]
 

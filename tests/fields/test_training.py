@@ -18,15 +18,12 @@ from spanloop.worker.jobs import run_attended
 from tests.fields.receipts import receipts
 from tests.projects import ask, is_held_out, make_user, plain_texts, reloaded, stored_documents
 
+RECORDS = "the file of the records that are given"
 SECRET = {
     "id": "secret",
     "text": plain_texts(1, held_out=True, pattern="ZYXWV TRADING\nTOTAL $4.{}")[0],
     "fields": {"shop": "Not In The Text"},
 }
-
-
-def lines(records):
-    return "".join(json.dumps(record) + "\n" for record in records)
 
 
 @pytest.fixture(scope="module")
@@ -37,10 +34,10 @@ def home(tmp_path_factory):
 @pytest.fixture(scope="module")
 def spanloop(home):
     def run(*arguments, records=(), fails=False):
-        variables = {"SPANLOOP_HOME": str(home), "SPANLOOP_TRAIN_SECONDS": "3"}
-        result = CliRunner().invoke(
-            main, list(map(str, arguments)), lines(records), variables, catch_exceptions=False
-        )
+        variables = {"SPANLOOP_HOME": str(home), "SPANLOOP_TRAIN_SECONDS": "1"}
+        (home / "records.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+        typed = [str(home / "records.jsonl" if each == RECORDS else each) for each in arguments]
+        result = CliRunner().invoke(main, typed, env=variables, catch_exceptions=False)
         assert bool(result.exit_code) == fails, result.output
         return result.output if fails else result.stdout
 
@@ -50,7 +47,7 @@ def spanloop(home):
 @pytest.fixture(scope="module")
 def trained(home, spanloop):
     unknown = [{"text": record["text"]} for record in receipts(8, seed=2)]
-    spanloop("import", "shop", "-", records=[*receipts(120), SECRET, *unknown])
+    spanloop("import", "shop", RECORDS, records=[*receipts(120), SECRET, *unknown])
     assert "all fields" in spanloop("train", "shop")
     site = open_site(Settings(home=home))
     yield site, ask(site, projects.by_name, "shop")
@@ -63,14 +60,16 @@ def answerer(site, project):
 
 
 def test_new_documents_are_answered_by_the_project_and_by_its_folder(trained, spanloop, tmp_path):
-    report = json.loads(spanloop("evaluate", "shop", "-", "--json", records=receipts(30, seed=1)))["fields"]
+    report = json.loads(spanloop("evaluate", "shop", RECORDS, "--json", records=receipts(30, seed=1)))[
+        "fields"
+    ]
     assert report["all"]["answers"] == 120
     assert report["all"]["exact"] > 0.9
     assert report["all"]["alone"] > 0.5
     assert [each["documents"] for each in report["by_meta"]["till"]] == [15, 15]
     spanloop("export-model", "shop", tmp_path / "model")
     assert (
-        json.loads(spanloop("evaluate", tmp_path / "model", "-", "--json", records=receipts(30, seed=1)))[
+        json.loads(spanloop("evaluate", tmp_path / "model", RECORDS, "--json", records=receipts(30, seed=1)))[
             "fields"
         ]
         == report
@@ -129,8 +128,10 @@ def test_the_wanted_accuracy_and_a_renaming_apply_without_training(trained, span
 def test_with_many_held_out_documents_half_choose_and_the_others_measure(spanloop, monkeypatch):
     monkeypatch.setattr(field_training, "_FEWEST_CHOOSERS", 10)
     monkeypatch.delattr(field_training, "cross_fit")
-    spanloop("import", "many", "-", records=[each for each in receipts(30) if not is_held_out(each["text"])])
-    spanloop("import", "many", "-", "--held-out", records=receipts(50, seed=3))
+    spanloop(
+        "import", "many", RECORDS, records=[each for each in receipts(30) if not is_held_out(each["text"])]
+    )
+    spanloop("import", "many", RECORDS, "--held-out", records=receipts(50, seed=3))
     spanloop("train", "many")
     report = json.loads(spanloop("evaluate", "many", "--json"))["fields"]
     assert report["documents"] + report["fields"]["shop"]["chosen_on"] == 50
@@ -139,7 +140,10 @@ def test_with_many_held_out_documents_half_choose_and_the_others_measure(spanloo
 
 def test_training_says_so_if_no_value_is_found(spanloop):
     spanloop(
-        "import", "lost", "-", records=[{"text": text, "fields": {"who": "Bo"}} for text in plain_texts(6)]
+        "import",
+        "lost",
+        RECORDS,
+        records=[{"text": text, "fields": {"who": "Bo"}} for text in plain_texts(6)],
     )
     assert "0 of 6 known values" in spanloop("field", "lost")
     assert "None of the known values was found" in spanloop("train", "lost", fails=True)
