@@ -8,13 +8,14 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import NamedTuple
 
 import regex
 
 from spanloop.fields.choosing import Features, Question, Weights, chances, fit
 from spanloop.fields.finding import Finder
-from spanloop.fields.values import Field, Mention, Value
+from spanloop.fields.values import Field, Mention, Value, normalise
 from spanloop.text import word_offsets
 
 _LISTED_VALUES = 500
@@ -95,7 +96,7 @@ def _groups(field: Field, candidates: list[Mention]) -> Iterable[list[Mention]]:
 def _describe(field: Field, text: str, candidates: list[Mention]) -> list[Features]:
     repeats = Counter(mention.value.key for mention in candidates)
     order = {key: place for place, key in enumerate(repeats)}
-    size = {key: place for place, key in enumerate(sorted(repeats, key=_magnitude, reverse=True))}
+    relations = _relations(field, candidates)
     described: list[Features] = []
     for start, end, value in candidates:
         before = _words(text[max(0, start - _REACH) : start])[::-1]
@@ -108,10 +109,7 @@ def _describe(field: Field, text: str, candidates: list[Mention]) -> list[Featur
             f"offset {int(math.log2(start + 1))}",
         ]
         if field.type != "text":
-            names += [
-                f"form {regex.sub(r'[0-9]', '0', text[start:end].casefold())}",
-                f"size {min(size[value.key], 5)}",
-            ]
+            names += [f"form {regex.sub('[0-9]', '0', text[start:end].casefold())}", *relations[value.key]]
         features = dict.fromkeys(names, 1.0)
         for side, words in (("before", before), ("after", after)):
             features |= {f"far {side} {word}": 0.4 for word in words[:_FAR_WORDS]}
@@ -121,9 +119,26 @@ def _describe(field: Field, text: str, candidates: list[Mention]) -> list[Featur
     return described
 
 
-def _magnitude(key: str) -> tuple[int, str]:
-    """Puts the keys of dates, and of numbers above zero, in their natural order."""
-    return len(key.partition(".")[0]), key
+def _relations(field: Field, candidates: list[Mention]) -> dict[str, set[str]]:
+    """How each value stands to the others: the latest date, the largest amount, a sum of its neighbours."""
+    relations: dict[str, set[str]] = defaultdict(set)
+    values = [each.value for each in candidates if normalise(field, each.value.shown)]
+    if field.type == "date":
+        ordered = sorted({value.key for value in values}, reverse=True)
+    elif field.type == "number":
+        # Codes and counts stand among the amounts, and have no decimals.
+        values = [value for value in values if "." in value.shown] or values
+        amounts = [(value.key, abs(Decimal(value.key))) for value in values if value.key != "0"]
+        ordered = sorted({key for key, _ in amounts}, key=Decimal, reverse=True)
+        for (first, a), (second, b), (third, c) in zip(amounts, amounts[1:], amounts[2:], strict=False):
+            for relation, holds in (("a+b=c", a + b == c), ("a-b=c", a - b == c), ("b-a=c", b - a == c)):
+                for role, key in zip("abc", (first, second, third), strict=True) if holds else ():
+                    relations[key].add(f"{role} in {relation}")
+    else:
+        ordered = []
+    for place, key in enumerate(ordered):
+        relations[key].add(f"size {min(place, 5)}")
+    return relations
 
 
 def _words(stretch: str) -> list[str]:
