@@ -14,7 +14,7 @@ import leather
 
 from spanloop.evaluation import Bin
 
-_WIDTH, _HEIGHT = 440, 290
+_WIDTH, _HEIGHT = 390, 270
 _TEXT = "currentColor"  # so that a page's dark theme reaches it
 _GUIDE = "#808890"
 # Each stands out on a light and on a dark page. Dashes tell the lines apart where colour doesn't.

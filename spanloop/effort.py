@@ -1,6 +1,6 @@
 """How much people have to correct, and how that changes as the model learns."""
 
-from math import ceil
+from math import isqrt
 from statistics import fmean, median, stdev
 
 from pydantic import BaseModel, Field
@@ -28,8 +28,7 @@ class Effort(BaseModel):
 
 def over_time(connection: Connection, project_id: int) -> list[Effort]:
     work = progress.latest_work(connection, project_id, LATEST_REVIEWS)
-    size = max(ceil(len(work) / _MOST_STRETCHES), _SHORTEST_STRETCH)
-    count = len(work) // size
+    count = min(isqrt(len(work)) // 2, len(work) // _SHORTEST_STRETCH, _MOST_STRETCHES)
     ends = [round(len(work) * (index + 1) / count) for index in range(count)]
     return [_effort(work[start:end], end) for start, end in zip([0, *ends], ends, strict=False)]
 

@@ -77,6 +77,7 @@ class Diagnosis(BaseModel):
 class LearningProgress(BaseModel):
     outlook: Outlook
     reviewed: int
+    held_out: int = Field(description="Of those reviewed.")
     queued: int
     overall: Learning
     labels: dict[str, Learning]
@@ -114,6 +115,7 @@ def learning_progress(connection: Connection, project: Project) -> LearningProgr
     return LearningProgress(
         outlook=outlook(live, overall.gain, trends, queued=counts.queued),
         reviewed=counts.done,
+        held_out=counts.held_out_done,
         queued=counts.queued,
         overall=overall,
         labels=by_label,

@@ -107,7 +107,8 @@ def test_people_who_differ_on_a_value_keep_the_span_and_need_a_ruling(site, decl
     )
     assert learnt(site, project) == [None, "good", "good"]
     assert ask(site, documents.count, project.id).disputed == 1
-    assert exported(site, project)[0]["spans"] == [span(*ADA)]
+    assert stored_documents(site, project)[0].example.known.spans == (ADA,)
+    assert len(exported(site, project)) == 2
 
     ask(site, attribute_setup.remove, project.id, "tone")
     assert ask(site, documents.count, project.id).disputed == 0

@@ -45,7 +45,7 @@ def test_a_band_lies_around_its_line():
 def test_any_points_fall_inside_the_chart(points):
     drawn = [corner for curve in curves(charts.lines({"a": points}, **TITLES)) for corner in curve]
     assert len(drawn) == len(points)
-    assert all(0 <= x <= 440 and 0 <= y <= 290 for x, y in drawn)
+    assert all(0 <= x <= 390 and 0 <= y <= 270 for x, y in drawn)
 
 
 @pytest.mark.parametrize("values", [[1.0] * 5, [0.5], [0, 0.01, 0.4, 0.97, 1]])

@@ -2,16 +2,28 @@
 
 /** @import {Mark, Span, Values, View} from "./types.js" */
 
-// The letters that no other command has. The first three lie side by side.
+// The letters that no other command has.
 const LETTERS = [..."iopdgmv"];
 export const VALUE_KEYS = [...LETTERS, ...LETTERS.map((letter) => `Shift+${letter}`)];
 
+/** @param {View["attributes"]} attributes */
+const allValues = (attributes) =>
+  Object.entries(attributes).flatMap(([name, values]) => values.map((value) => ({ name, value })));
+
 /**
- * Every value of every attribute, in the order of their keys.
+ * A value gets its initial if that is free, so that P never means "neutral" beside "positive".
  * @param {View["attributes"]} attributes
  */
-export const allValues = (attributes) =>
-  Object.entries(attributes).flatMap(([name, values]) => values.map((value) => ({ name, value })));
+export function valuesWithKeys(attributes) {
+  const all = allValues(attributes);
+  const initials = all.map(({ value }) => value[0].toLowerCase());
+  const free = VALUE_KEYS.filter((key) => !initials.includes(key));
+  return all.map((each, position) => {
+    const initial = initials[position];
+    const ownsInitial = LETTERS.includes(initial) && initials.indexOf(initial) === position;
+    return { ...each, key: ownsInitial ? initial : free.shift() };
+  });
+}
 
 /**
  * @param {Span & Record<string, unknown>} span

@@ -100,7 +100,7 @@ export function listCommands({ bench, queue, jump, labels, askToFlag }) {
     ...edgeKeys("j", "left", 1),
     ...edgeKeys("k", "right", -1),
     ...edgeKeys("l", "right", 1),
-    ...VALUE_KEYS.map((key, position) => once([key], useValue(position))),
+    ...VALUE_KEYS.map((key) => once([key], useValue(key))),
     ...GHOST_KEYS.map((key) => once([key], takeGhost(key))),
     ...[..."1234567890"].map((digit, position) => once([digit], useLabel(position))),
   ];

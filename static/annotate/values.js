@@ -1,6 +1,6 @@
 /** Setting a span's attributes: the bar under the labels, and what its buttons and their keys do. */
 
-import { allValues, lacksValue, VALUE_KEYS } from "./attributes.js";
+import { lacksValue, valuesWithKeys } from "./attributes.js";
 import { byId, element, fill } from "./dom.js";
 import { overlap } from "./extents.js";
 import { quoted } from "./wording.js";
@@ -12,11 +12,13 @@ import { quoted } from "./wording.js";
 
 /**
  * Give the focus a value, or take it away if the person gave it that one. Plain words get the current label.
- * @type {(position: number) => Move}
+ * @type {(keyOrPosition: string | number) => Move}
  */
-export const useValue = (position) => (editor, bench) => {
+export const useValue = (keyOrPosition) => (editor, bench) => {
   const { attributes } = editor.view;
-  const chosen = allValues(attributes)[position];
+  const chosen = valuesWithKeys(attributes).find(({ key }, position) =>
+    [key, position].includes(keyOrPosition),
+  );
   if (!chosen) return;
   const area = bench.sheet.inView();
   const lacking = () => editor.marks.filter((mark) => overlap(mark, area) && lacksValue(mark, attributes));
@@ -36,14 +38,14 @@ export const useValue = (position) => (editor, bench) => {
 export function showValues(editor) {
   if (!editor) return;
   const { attributes } = editor.view;
-  const all = allValues(attributes);
+  const all = valuesWithKeys(attributes);
   const bar = byId("values");
   bar.hidden = all.length === 0;
   fill(bar, attributes, () =>
-    all.flatMap(({ name, value }, position) => {
-      const key = VALUE_KEYS[position]?.replace(/.$/, (letter) => letter.toUpperCase());
+    all.flatMap(({ name, value, key }, position) => {
+      const shownKey = key?.replace(/.$/, (letter) => letter.toUpperCase());
       const button = element("button", { type: "button", "data-value": String(position) });
-      button.append(element("bdi", {}, value), ...(key ? [element("kbd", {}, key)] : []));
+      button.append(element("bdi", {}, value), ...(shownKey ? [element("kbd", {}, shownKey)] : []));
       return name === all[position - 1]?.name ? [button] : [element("bdi", { class: "muted" }, name), button];
     }),
   );

@@ -22,14 +22,14 @@ def test_one_key_mends_the_least_certain_value_and_the_others_are_accepted(serve
     desk = Desk(server, new_page(), Case(TEXT, suggestions, values=values), "Next", attributes=TONE)
     assert desk.focus == "staff"
     expect(desk.tag(desk.find("staff", "PER"))).to_contain_text("good 50%")
-    desk.press("o", "l", "2")  # its value goes with it through other edits
+    desk.press("i", "l", "2")  # its value goes with it through other edits
     expect(desk.page.get_by_role("button", name="bad")).to_have_attribute("aria-pressed", "true")
     desk.reload().submit()
     assert saved_tones(desk) == {"soup": "good", "staff in": "bad"}
 
     desk.press("b")
     desk.expect_document(0)
-    desk.press("ArrowRight", "ArrowRight", "i")
+    desk.press("ArrowRight", "ArrowRight", "g")
     expect(desk.tag(desk.find("soup", "PER"))).to_contain_text("tone?")
     desk.submit()
     assert saved_tones(desk) == {"soup": None, "staff in": "bad"}
@@ -39,7 +39,7 @@ def test_spans_without_values_take_one_key_or_click_each(server, new_page):
     desk = Desk(
         server, new_page(), Case(TEXT, [("soup", "PER", 0.7), ("staff", "PER", 0.9)]), attributes=TONE
     )
-    desk.press("i", "p", "z", "o")
+    desk.press("g", "o", "z", "i")
     desk.jump_to(TEXT.index("Oslo"))
     desk.page.get_by_role("button", name="flat").click()
     desk.submit()

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { valuesWithKeys } from "../../static/annotate/attributes.js";
 import { chooseGhosts } from "../../static/annotate/ghosts.js";
 import { hintCodes } from "../../static/annotate/jump.js";
 import { keyName } from "../../static/annotate/keys.js";
@@ -75,4 +76,12 @@ test("the same words get one ghost", () => {
     chooseGhosts(alternatives, null, []).map(({ label }) => label),
     ["PER"],
   );
+});
+
+test("a value gets its initial where that is free, and no key is given twice", () => {
+  const keys = (attributes) => valuesWithKeys(attributes).map(({ key }) => key);
+  assert.deepEqual(keys({ sentiment: ["negative", "neutral", "Positive"] }), ["i", "o", "p"]);
+  assert.deepEqual(keys({ tense: ["past", "present"], sure: ["if", "😀"] }), ["p", "o", "i", "d"]);
+  const many = keys({ number: Array.from({ length: 16 }, (_, index) => `v${index}`) });
+  assert.deepEqual([new Set(many.slice(0, 14)).size, ...many.slice(14)], [14, undefined, undefined]);
 });
