@@ -30,12 +30,16 @@ def perform(run: Run) -> None:
     with database.read() as connection:
         project = projects.by_id(connection, run.job.project_id)
         label_set = labels.load(connection, project.id)
-        live = models.require_live(connection, project)
+        live = models.live(connection, project)
         answerer = answerer_of(run.site, connection, project)
         total = rescoring.count_stale(connection, project)
         # The old order holds the likeliest finds; a random sample lets the rest of the pool compete at once.
         head = rescoring.stale_ids(connection, project, _SHARD_DOCUMENTS // 2)
         sample = rescoring.stale_ids(connection, project, _SHARD_DOCUMENTS // 2, at_random=True)
+    if not live:  # it was deleted, with documents that it had learnt from
+        with database.write() as connection:
+            run.finish(connection, "There is no model to score with.")
+        return
     ids = list(dict.fromkeys(document_id for pair in zip(head, sample, strict=True) for document_id in pair))
     model = trained.load(run.site, live, label_set) if ids else None
     context = Context(label_set.ids, live.learnt_spans(label_set), random.Random(project.data_version))

@@ -16,21 +16,19 @@ from spanloop.errors import ModelError
 from spanloop.fields import measuring
 from spanloop.fields.answering import FILE, Answerer
 from spanloop.model.boundary import BoundaryModel
-from spanloop.model.encoders import choose_encoder, larger_encoder
+from spanloop.model.encoders import larger_encoder
 from spanloop.model.hardware import limit_threads
 from spanloop.model.inference import attributes_of, predict
 from spanloop.model.rounds import Terms, train_anew, train_further
 from spanloop.sources import weak
 from spanloop.spans import Prediction
-from spanloop.store import documents, jobs, models, projects
+from spanloop.store import jobs, models, projects
 from spanloop.store.models import Model
 from spanloop.wording import counted
 
 from .field_training import read_fields
 from .run import Run
-from .training_data import Snapshot, take_snapshot
-
-_SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS = 300, 1000
+from .training_data import Snapshot, take_snapshot, usual_encoder
 
 
 def perform(run: Run) -> None:
@@ -119,13 +117,8 @@ def _note_start(run: Run) -> None:
 def _encoder(run: Run, snapshot: Snapshot, thorough: bool) -> str:
     if asked := run.job.parameters.get("encoder"):
         return str(asked)
-    encoder = snapshot.project.encoder or run.site.settings.encoder
-    if not encoder:
-        with run.site.database.read() as connection:
-            sample = documents.sample_texts(
-                connection, snapshot.project.id, _SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS
-            )
-        encoder = choose_encoder(sample)
+    with run.site.database.read() as connection:
+        encoder = usual_encoder(connection, snapshot.project, run.site.settings)
     return larger_encoder(encoder) if thorough and encoder != run.site.settings.encoder else encoder
 
 

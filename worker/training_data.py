@@ -6,6 +6,8 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
+from spanloop.model.encoders import choose_encoder
+from spanloop.settings import Settings
 from spanloop.spans import Example
 from spanloop.store import documents, labels, models, projects, recency
 from spanloop.store.labels import LabelSet
@@ -17,6 +19,7 @@ MEASURED_DOCUMENTS = 1000
 # More than a round could read in its time. It gets the newest, and a sample of the others.
 _MOST_DOCUMENTS = {False: 10_000, True: 200_000}
 _NEWEST_DOCUMENTS = 2_000
+_SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS = 300, 1000
 
 
 @dataclass(frozen=True)
@@ -51,3 +54,13 @@ def take_snapshot(connection: Connection, project_id: int, *, thorough: bool) ->
     held_out = islice(documents.labelled(connection, label_set, held_out=True), MEASURED_DOCUMENTS)
     examples = [{document.id: document.example for document in part} for part in (training, held_out)]
     return Snapshot(project, label_set, models.live(connection, project), last_reviews, *examples)
+
+
+def usual_encoder(connection: Connection, project: Project, settings: Settings) -> str:
+    return (
+        project.encoder
+        or settings.encoder
+        or choose_encoder(
+            documents.sample_texts(connection, project.id, _SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS)
+        )
+    )

@@ -56,8 +56,8 @@ class BoundaryModel(nn.Module):
         tokenizer.encode_special_tokens = True
         self._opening, self._closing = special_tokens(tokenizer)
 
-        # Few examples touch few rows of the vocabulary, which can be most of the encoder's weights.
-        vocabulary = encoder.get_input_embeddings().requires_grad_(False)
+        encoder.requires_grad_(False)  # it is trained through `adapters`
+        vocabulary = encoder.get_input_embeddings()
         self.shape_embeddings = nn.Parameter(
             torch.zeros(len(Shape), vocabulary.get_parameter("weight").shape[1])
         )
@@ -76,13 +76,13 @@ class BoundaryModel(nn.Module):
         self.eval()
 
     @classmethod
-    def from_encoder(cls, name_or_folder: str, labels: Sequence[str], window: int = WINDOW) -> Self:
-        """An untrained model on a Hugging Face encoder, which reads up to `window` subwords at once."""
+    def from_encoder(cls, name_or_folder: str, labels: Sequence[str]) -> Self:
+        """An untrained model on a Hugging Face encoder."""
         encoder, tokenizer = load_encoder(name_or_folder)
         positions = getattr(encoder.config, "max_position_embeddings", 0)
         # Room for the special tokens, and for the two positions that RoBERTa never uses.
         room = positions - sum(map(len, special_tokens(tokenizer))) - 2
-        return cls(encoder, tokenizer, name_or_folder, labels, min(window, room) if room > 0 else window)
+        return cls(encoder, tokenizer, name_or_folder, labels, min(WINDOW, room) if room > 0 else WINDOW)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

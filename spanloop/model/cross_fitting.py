@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from spanloop.model.boundary import WINDOW, BoundaryModel
+from spanloop.model.boundary import BoundaryModel
 from spanloop.model.training import train
 from spanloop.spans import Example
 from spanloop.text import fingerprint
@@ -17,7 +17,7 @@ def cross_fit(
     seconds: float,
     on_progress: Callable[[float], None],
     thorough: bool = False,
-    window: int = WINDOW,
+    passes: float | None = None,
 ) -> Iterator[tuple[BoundaryModel, list[int]]]:
     """For each fold, a model trained on the other folds, and the positions of the fold's examples.
 
@@ -31,7 +31,7 @@ def cross_fit(
         def report(share: float, done: int = fold) -> None:
             on_progress((done + share) / folds)
 
-        model = BoundaryModel.from_encoder(encoder, labels, window)
+        model = BoundaryModel.from_encoder(encoder, labels)
         others = [example for example, text in zip(examples, prints, strict=True) if fold_of[text] != fold]
-        train(model, others, seconds=seconds, on_progress=report, seed=fold, thorough=thorough)
+        train(model, others, seconds=seconds, on_progress=report, seed=fold, thorough=thorough, passes=passes)
         yield model, [position for position, text in enumerate(prints) if fold_of[text] == fold]

@@ -9,15 +9,19 @@ import numpy as np
 import torch
 
 from spanloop.errors import ModelError
+from spanloop.model.adapters import adapted
 from spanloop.model.attributes import attribute_loss
 from spanloop.model.batching import batches_by_length
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.constraints import negative_log_likelihood
+from spanloop.model.lattice import ROLES
 from spanloop.model.passages import Passage, Passages
 from spanloop.spans import Example
 
-PASSES = 20
-FEWEST_STEPS = 80
+PASSES, FEWEST_STEPS = 20, 60
+FURTHER_PASSES, FEWEST_FURTHER_STEPS = 8, 30
+# Past this many steps, more data is better met with fewer passes.
+ENOUGH_STEPS, FEWEST_PASSES = 600, 5
 # With fewer steps a model finds nothing, so a slow or busy machine may take several times the budget.
 STEPS_WORTH_OVERTIME = 40
 MOST_OVERTIME = 4
@@ -27,11 +31,9 @@ MOST_STEP_TOKENS = {"cpu": STEP_TOKENS, "cuda": 4_096}
 THOROUGH_STEP_TOKENS = 768
 STEPS_PER_PASS = 64
 
-# The encoder's rate is this for ten million trained weights, and falls as there are more.
-ENCODER_RATE = 1.2e-4
-ENCODER_RATE_EXPONENT = -0.4
+UP_RATE, DOWN_RATE = 1.5e-3, 4e-4
 HEAD_RATE = 7e-4
-SHAPE_RATE = 1e-3
+SHAPE_RATE = 7e-4
 WARM_UP_STEPS = 8
 DECAY_SHARE = 0.7
 
@@ -45,6 +47,7 @@ def train(
     seed: int = 0,
     learnt: Sequence[Example] = (),
     thorough: bool = False,
+    passes: float | None = None,
 ) -> None:
     """Train in place, for a set number of passes or until time is up.
 
@@ -55,11 +58,10 @@ def train(
     passages = Passages(model, examples, learnt, np.random.default_rng(seed))
     most_step_tokens = THOROUGH_STEP_TOKENS if thorough else MOST_STEP_TOKENS[model.device.type]
     step_tokens = min(max(STEP_TOKENS, passages.tokens // STEPS_PER_PASS), most_step_tokens)
-    steps = max(FEWEST_STEPS, PASSES * passages.tokens // step_tokens)
-    optimizer = _optimizer(model)
-    peak_rates = [group["lr"] for group in optimizer.param_groups]
+    steps = _count_steps(passages.tokens / step_tokens, passes, further=bool(learnt))
 
-    with _gradients(model):
+    with _optimizing(model, seed) as optimizer:
+        peak_rates = [group["lr"] for group in optimizer.param_groups]
         first_step = time.monotonic()
         progress = 0.0
         for step, batch in enumerate(passages.batches(step_tokens), 1):
@@ -85,37 +87,41 @@ def rate_factor(step: int, progress: float) -> float:
     return min(step / WARM_UP_STEPS, 1.0, (1 - progress) / DECAY_SHARE)
 
 
-def _optimizer(model: BoundaryModel) -> torch.optim.Optimizer:
-    encoder = [weights for weights in model.encoder.parameters() if weights.requires_grad]
-    size = max(1.0, sum(weights.numel() for weights in encoder) / 10e6)
-    groups = [
-        {"params": encoder, "lr": ENCODER_RATE * size**ENCODER_RATE_EXPONENT},
-        {"params": [model.head, model.attribute_head], "lr": HEAD_RATE},
-        {"params": [model.shape_embeddings], "lr": SHAPE_RATE},
-    ]
-    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+def _count_steps(steps_per_pass: float, passes: float | None, *, further: bool) -> int:
+    usual, fewest = (FURTHER_PASSES, FEWEST_FURTHER_STEPS) if further else (PASSES, FEWEST_STEPS)
+    if passes:
+        return max(fewest, round(passes * steps_per_pass))
+    return round(max(fewest, min(usual * steps_per_pass, ENOUGH_STEPS), FEWEST_PASSES * steps_per_pass))
 
 
 @contextmanager
-def _gradients(model: BoundaryModel) -> Iterator[None]:
-    """Gradients take as much memory as the weights, so they last no longer than the training."""
-    try:
-        with torch.enable_grad():
-            yield
-    finally:
-        model.zero_grad()
+def _optimizing(model: BoundaryModel, seed: int) -> Iterator[torch.optim.Optimizer]:
+    dtype = torch.bfloat16 if model.in_bfloat16 else torch.float32
+    with adapted(model.encoder, dtype, seed) as adapters, torch.enable_grad():
+        groups = [
+            {"params": [adapter.up for adapter in adapters], "lr": UP_RATE},
+            {"params": [adapter.down for adapter in adapters], "lr": DOWN_RATE},
+            {"params": [model.head, model.attribute_head], "lr": HEAD_RATE},
+            {"params": [model.shape_embeddings], "lr": SHAPE_RATE},
+        ]
+        try:
+            yield torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        finally:
+            model.zero_grad()
 
 
 def _take_step(model: BoundaryModel, optimizer: torch.optim.Optimizer, batch: Sequence[Passage]) -> None:
-    # Reusing the gradients' memory spares the system mapping it afresh at every step.
-    optimizer.zero_grad(set_to_none=False)
+    optimizer.zero_grad()
     for part in batches_by_length([len(passage.text.subwords) for passage in batch], model.budget.tokens):
         texts, constraints, attributes = zip(*(batch[index] for index in part), strict=True)
         scores = model(texts)
         loss = negative_log_likelihood(scores.tags, constraints).sum()
         loss += attribute_loss(model.attributes, scores.values, [text.offsets for text in texts], attributes)
         loss.backward()  # type: ignore[no-untyped-call]
-    if not torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True).isfinite():
+    if model.head.grad is not None:
+        _share_among_tags(model.head.grad)
+    trained = [weights for group in optimizer.param_groups for weights in group["params"]]
+    if not torch.nn.utils.clip_grad_norm_(trained, 1.0, foreach=True).isfinite():
         raise ModelError(
             f"Training on {model.encoder_name} diverged. Train from the start, or choose another encoder."
         )
@@ -125,3 +131,9 @@ def _take_step(model: BoundaryModel, optimizer: torch.optim.Optimizer, batch: Se
         # Memory can run out while the first step allocates the moments. A retry must not find half of them.
         optimizer.state.clear()
         raise
+
+
+def _share_among_tags(gradient: torch.Tensor) -> None:
+    """What one tag learns, so do the other roles of its label, and the same role of the other labels."""
+    tags = gradient[1:].view(-1, len(ROLES), gradient.shape[1])  # (labels, roles, features)
+    tags += tags.sum(0, keepdim=True) + tags.sum(1, keepdim=True)
