@@ -9,6 +9,7 @@ import click
 
 from spanloop.cli.terminal import progress, show_log
 from spanloop.errors import InputError, SpanloopError
+from spanloop.evaluation import ENOUGH_SPANS
 from spanloop.site import Site, open_site
 from spanloop.sources import managing, reporting, rule_files
 from spanloop.sources.definitions import Draft, ValueType, draft_from
@@ -259,7 +260,10 @@ def _lines(report: SourceReport) -> str:
     )
     if report.problem:
         lines.append(f"  Stopped: {report.problem}")
-    lines += _figures(report.reviews, "reviewed document") + _figures(report.held_out, "held-out document")
+    if report.reviews.documents:
+        lines.append(_figures(report.reviews, "reviewed document"))
+    if report.held_out.spans >= ENOUGH_SPANS:
+        lines.append(_figures(report.held_out, "held-out document"))
     lines += [
         f"  Answers {name} in {each.answered:,} of {counted(each.documents, 'document')}, "
         f"and is right in {each.right:,}."
@@ -268,7 +272,7 @@ def _lines(report: SourceReport) -> str:
     return "\n".join(lines)
 
 
-def _figures(scores: SourceScores, noun: str) -> list[str]:
+def _figures(scores: SourceScores, noun: str) -> str:
     named = {"precision": scores.precision, "recall": scores.recall, "F1": scores.f1}
     shares = ", ".join(f"{name} {100 * share:.1f}" for name, share in named.items())
-    return [f"  On {counted(scores.documents, noun)}: {shares}."] if scores.documents else []
+    return f"  On {counted(scores.documents, noun)}: {shares}."

@@ -81,7 +81,7 @@ class Cue(_Strict):
     types: list[ValueType] = []
     entries: Entries = []
     expression: str = ""
-    match_case: bool = False
+    match_case: bool = Field(False, description="In cues and entries. The expression always does.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

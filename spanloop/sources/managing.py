@@ -177,7 +177,7 @@ def _map(connection: Connection, project_id: int, source_id: int, wanted: Mappin
 def _natural_name(draft: Draft) -> str:
     if isinstance(draft.definition, Teacher):
         return PurePath(draft.definition.model).name
-    return f"{draft.label} {TITLES[draft.definition.kind].lower()}"
+    return TITLES[draft.definition.kind].lower()
 
 
 def _made_up(stem: str, taken: Collection[str]) -> str:

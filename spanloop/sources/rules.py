@@ -69,7 +69,7 @@ def _cue(rule: Cue, field: Field) -> Matcher:
     if rule.entries:
         values.append(_phrases(rule.entries, rule.match_case))
     if rule.expression:
-        values.append(_expression(rule.expression, rule.match_case))
+        values.append(_expression(rule.expression, match_case=True))
 
     def facing(place: Place) -> Place:
         """Mirrored for a value before its cue, so that one search serves both sides."""

@@ -95,7 +95,7 @@ def test_figures_count_only_known_labels_and_a_poor_rule_falls_silent(site, proj
         ["LOC"],
     )
     assert lessons(site, project).examples == []
-    assert next_view(site, project, user).suggestions == []
+    assert {each.source for each in next_view(site, project, user).suggestions} == {"memory"}
 
 
 def test_disagreement_brings_a_document_to_the_front(site):
@@ -190,9 +190,9 @@ def test_a_source_that_fails_holds_up_no_other(site, project, monkeypatch):
 def test_names_are_unique_and_a_new_label_needs_a_word_on_earlier_reviews(site, project):
     for _ in range(2):
         add_source(site, project, words("DAY", "day"))
-    assert [each.name for each in reports(site, project)] == ["DAY word list", "DAY word list 2"]
+    assert [each.name for each in reports(site, project)] == ["word list", "word list 2"]
     with pytest.raises(ConflictError, match="already has a source"):
-        add_source(site, project, words("DAY", "day", name="DAY word list"))
+        add_source(site, project, words("DAY", "day", name="word list"))
     review(site, project, make_user(site), stored_documents(site, project)[0].id)
     with pytest.raises(InputError, match="Add it first"):
         add_source(site, project, words("NEW", "day"))
