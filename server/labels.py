@@ -4,11 +4,14 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from spanloop import labelling
+from spanloop.curating.relabelling import ChangeLabel
 from spanloop.exporting import unknown_in_reviews
-from spanloop.store import labels, projects
+from spanloop.store import checks, labels, projects
 
+from . import outcomes
 from .access import allow
-from .context import current_project, reading, writing
+from .context import current_project, current_user, reading, writing
+from .parsing import from_fields
 
 blueprint = Blueprint("labels", __name__, url_prefix="/projects/<project>/labels")
 
@@ -20,8 +23,19 @@ def show() -> ResponseReturnValue:
     with reading() as connection:
         label_set = labels.load(connection, project.id)
         _, unknown = unknown_in_reviews(connection, label_set, label_set.all)
-        reviewed = labelling.has_reviews(connection, project.id)
-    return render_template("labels.html", labels=list(label_set.ids), unknown=unknown, reviewed=reviewed)
+        return render_template(
+            "labels.html",
+            labels=list(label_set.ids),
+            former={
+                name: label_set.names[label.id] if label.merged_into else None
+                for name, label in label_set.former.items()
+                if label.fate != "undone"
+            },
+            unknown=unknown,
+            checking=checks.count(connection, label_set),
+            reviewed=labelling.has_reviews(connection, project.id),
+            attributes=label_set.attributes,
+        )
 
 
 @blueprint.post("")
@@ -38,8 +52,16 @@ def add() -> ResponseReturnValue:
 def rename() -> ResponseReturnValue:
     with writing() as connection:
         old, new = request.form.get("old", ""), request.form.get("name", "")
-        labelling.rename_label(connection, current_project().id, old, new)
-    return _done("Renamed the label, in every review and model.")
+        outcome = labelling.rename_label(connection, current_project().id, old, new)
+    return _done(outcome)
+
+
+@blueprint.post("/change")
+@allow("admin")
+def change() -> ResponseReturnValue:
+    operation = from_fields(ChangeLabel, request.form)
+    operation.user_id = current_user().id
+    return outcomes.tell(outcomes.start(operation), url_for(".show", project=current_project().name))
 
 
 @blueprint.post("/guidelines")

@@ -14,9 +14,9 @@ class Piece(NamedTuple):
     confidence: float | None = None
 
 
-def excerpt(text: str, spans: Iterable[Span | Suggestion], length: int, around: str = "") -> list[Piece]:
-    """The opening, or the place where `around` first stands. Of overlapping spans it shows the outermost."""
-    position = max(text.lower().find(around.lower()) - _LEAD_CHARACTERS, 0) if around else 0
+def excerpt(text: str, spans: Iterable[Span | Suggestion], length: int, around: int = 0) -> list[Piece]:
+    """The opening, or the stretch at this offset. Of overlapping spans it shows the outermost."""
+    position = max(around - _LEAD_CHARACTERS, 0)
     end = position + length
     pieces = [Piece("…")] if position else []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):

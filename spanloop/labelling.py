@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sqlalchemy import Connection
 
 from spanloop.errors import ConflictError, InputError
-from spanloop.store import documents, jobs, labels, projects, reviews
+from spanloop.store import documents, fields, jobs, labels, projects, reviews
 from spanloop.store.projects import Project
 
 
@@ -41,9 +41,12 @@ def add_label(connection: Connection, project_id: int, name: str, absent: bool |
     return f"Added the label {name}."
 
 
-def rename_label(connection: Connection, project_id: int, old: str, new: str) -> None:
+def rename_label(connection: Connection, project_id: int, old: str, new: str) -> str:
+    """Return what was done, in words."""
     lock_labels(connection, project_id)
-    labels.rename(connection, project_id, old, new)
+    new = labels.rename(connection, project_id, old, new)
+    fields.rename_values(connection, project_id, old, new)
+    return f"Renamed {old} to {new}, in every review and model."
 
 
 def lock_labels(connection: Connection, project_id: int) -> None:

@@ -16,6 +16,7 @@ _ROW_ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 
 def upgrade() -> None:
+    op.add_column("imports", sa.Column("undone_at", sa.Double()))
     op.add_column("labels", sa.Column("fate", sa.Text()))
     op.add_column("labels", sa.Column("merged_into", _ROW_ID))
     for name in ("change_id", "withdrawn_by"):
@@ -50,6 +51,7 @@ def _add_changes() -> None:
         sa.Column("user_id", _ROW_ID, sa.ForeignKey("users.id")),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("label_id", _ROW_ID),
         sa.Column("data_version", sa.BigInteger(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("undone_at", sa.Double()),

@@ -1,16 +1,19 @@
-"""Reading documents."""
+"""Reading documents and their history, and restoring a revision."""
 
 from typing import Any
 
 from pydantic import BaseModel, Field
 
+from spanloop.curating import history
+from spanloop.curating.operation import Outcome
 from spanloop.formats.native import span_objects
+from spanloop.ranking.reasons import explain
 from spanloop.reviews import State, Status
-from spanloop.store import browsing, documents, labels, users
-from spanloop.store.browsing import Filter, Show
+from spanloop.store import browsing, changes, documents, labels, predictions, users
 
-from ..context import current_project, current_user, reading
-from .routing import Page, Paging, endpoint, page_of
+from ..context import current_project, current_user, reading, writing
+from ..parsing import Filtering
+from .routing import Page, Paging, endpoint
 
 
 class Span(BaseModel, extra="allow"):
@@ -42,10 +45,31 @@ class DocumentWithReviews(Document):
     reviews: list[Review]
 
 
-class DocumentQuery(Paging):
-    show: Show = "all"
-    label: str = ""
-    search: str = ""
+class ListedDocument(Document):
+    why: str | None = Field(description="With `show=queue`, the reason for its place.")
+
+
+class DocumentQuery(Filtering, Paging):
+    search: str = Field(default="", description="An id, or text that it holds, even inside a word.")
+
+
+class Revision(BaseModel):
+    review: int = Field(description="The id by which it is restored.")
+    annotator: str | None
+    created_at: float
+    status: Status
+    ruling: bool
+    comment: str
+    made_by: changes.Kind | None = Field(description="If it was not made on the annotation screen.")
+    withdrawn: bool = Field(description="It was undone or set aside, and does not count.")
+    spans: list[Span] = Field(description="As its author left the document.")
+    added: list[Span]
+    removed: list[Span]
+    altered: list[Span] = Field(description="In place, but with other attributes.")
+
+
+class History(BaseModel):
+    revisions: list[Revision]
 
 
 def _described(document: documents.Document, label_set: labels.LabelSet) -> dict[str, Any]:
@@ -63,23 +87,26 @@ def _described(document: documents.Document, label_set: labels.LabelSet) -> dict
     }
 
 
-@endpoint("GET", "/projects/<project>/documents", "reviewer", Page[Document])
+@endpoint("GET", "/projects/<project>/documents", "reviewer", Page[ListedDocument])
 def list_documents(query: DocumentQuery) -> dict[str, Any]:
     """Documents in the order that they came in or, with `show=queue`, are handed out."""
-    cursor, ranked = query.cursor or 0, query.show == "queue"  # the queue moves, so its cursor is a position
+    wanted = query.wanted()
+    wanted = wanted._replace(search=wanted.search and f"*{wanted.search}*")
     with reading() as connection:
         label_set = labels.load(connection, current_project().id)
-        wanted = Filter(query.show, query.label, query.search)
-        offset, after = (cursor, 0) if ranked else (0, cursor)
-        ids = browsing.matching_ids(
-            connection, label_set, current_user().id, wanted, offset, query.limit + 1, after
+        ids, cursor = browsing.page(
+            connection, label_set, current_user().id, wanted, query.limit, query.cursor or 0
         )
-        page = page_of(ids, query.limit, lambda last: cursor + query.limit if ranked else last)
         found = {
-            each.id: _described(each, label_set)
-            for each in documents.by_ids(connection, label_set, page["items"])
+            each.id: _described(each, label_set) for each in documents.by_ids(connection, label_set, ids)
         }
-    return page | {"items": [found[document_id] for document_id in page["items"]]}
+        predicted = predictions.by_model(connection, label_set, ids if query.show == "queue" else [])
+    why = {
+        key: explain(each.reason, label_set.names)
+        for key, each in predicted.items()
+        if each.reason is not None
+    }
+    return {"items": [found[each] | {"why": why.get(each)} for each in ids], "next_cursor": cursor}
 
 
 @endpoint("GET", "/projects/<project>/documents/<id:document>", "reviewer", DocumentWithReviews)
@@ -97,6 +124,45 @@ def get_document(document: int) -> dict[str, Any]:
             "ruling": review.ruling,
             "comment": review.comment,
         }
-        for review in found.reviews
+        for review in found.reviews_seen_by(current_user().id)
     ]
     return _described(found, label_set) | {"reviews": reviews}
+
+
+@endpoint("GET", "/projects/<project>/documents/<id:document>/history", "annotator", History)
+def get_history(document: int) -> dict[str, Any]:
+    """Who changed what, oldest first. An annotator sees their own revisions and reviewers' rulings."""
+    with reading() as connection:
+        label_set = labels.load(connection, current_project().id)
+        found = documents.by_id(connection, label_set, document)
+        return {
+            "revisions": list(map(_revision, history.history(connection, label_set, found, current_user())))
+        }
+
+
+def _revision(entry: history.Entry) -> dict[str, Any]:
+    revision, review = entry.revision, entry.revision.review
+    differences = {"added": entry.added, "removed": entry.removed, "altered": entry.altered}
+    return {
+        "review": revision.id,
+        "annotator": entry.author,
+        "created_at": revision.created_at,
+        "status": review.status,
+        "ruling": review.ruling,
+        "comment": review.comment,
+        "made_by": revision.made_by,
+        "withdrawn": bool(revision.withdrawn_by),
+        "spans": span_objects({span: detail.attributes for span, detail in entry.spans.items()}),
+        **{name: [span._asdict() for span in spans] for name, spans in differences.items()},
+    }
+
+
+@endpoint(
+    "POST", "/projects/<project>/documents/<id:document>/history/<id:review>/restore", "annotator", Outcome
+)
+def restore_revision(document: int, review: int) -> Outcome:
+    """Add a revision that is as an earlier one left the document. Annotators can restore only their own."""
+    with writing() as connection:
+        return Outcome(
+            message=history.restore(connection, current_project().id, current_user(), document, review)
+        )

@@ -78,6 +78,7 @@ imports = table_with_id(
     required("held_out", Boolean, False),  # it held out documents that the hash would not have
     required("committed", Boolean, False),
     required("created_at", Double),
+    Column("undone_at", Double),
 )
 
 labels = table_with_id(
@@ -156,6 +157,7 @@ changes = table_with_id(
     reference("user_id", "users"),
     required("kind", Text),
     required("summary", AnyText),
+    Column("label_id", RowId),  # that was merged away
     required("data_version", BigInteger),  # the project's, just before
     required("created_at", Double),
     Column("undone_at", Double),
@@ -266,9 +268,6 @@ workers = Table(
 
 def visible(table: Table) -> ColumnElement[bool]:
     """Leaves out reviews that were withdrawn, and the rows of imports that are not yet committed."""
-    return committed(table) & reviews.c.withdrawn_by.is_(None) if table is reviews else committed(table)
-
-
-def committed(table: Table) -> ColumnElement[bool]:
     unfinished = select(imports.c.id).where(~imports.c.committed)
-    return or_(table.c.import_id.is_(None), table.c.import_id.not_in(unfinished))
+    committed = or_(table.c.import_id.is_(None), table.c.import_id.not_in(unfinished))
+    return committed & reviews.c.withdrawn_by.is_(None) if table is reviews else committed

@@ -1,0 +1,205 @@
+"""Deleting documents, an import or a project for good, and saying beforehand what will go."""
+
+import shutil
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import NamedTuple, Self
+
+from sqlalchemy import Connection
+
+from spanloop.curating import traces
+from spanloop.curating.operation import OnProgress, Operation, Outcome, in_batches
+from spanloop.curating.unlearning import unlearn
+from spanloop.errors import ConflictError, InputError, NotFoundError
+from spanloop.fields.undoing import undo_values
+from spanloop.site import Site
+from spanloop.store import browsing, changes, documents, erasing, import_log, jobs, labels, projects, users
+from spanloop.store.browsing import Filter
+from spanloop.store.erasing import Work
+from spanloop.wording import counted
+
+# The whole database is rewritten afterwards, so whether that is quick depends on the site, not the deletion.
+_QUICK_SITE_DOCUMENTS = 20_000
+_STILL_READ = (
+    "Another program is still reading the database, so its log keeps a copy until the next deletion, "
+    "or until Spanloop has been stopped."
+)
+
+
+class Loss(NamedTuple):
+    documents: int
+    lines: list[str]
+    """What will go, in words."""
+    models: str | None
+    """The same, of the models that go unless they are kept."""
+
+    def describe(self, keep_models: bool) -> str:
+        lines = [*self.lines, *([self.models] if self.models and not keep_models else [])]
+        return "\n".join(["This deletes, for good:", *(f"- {line}" for line in lines)])
+
+
+class Deletion(Operation):
+    keep_models: bool = False
+
+    @abstractmethod
+    def document_ids(self, connection: Connection, project_id: int) -> Sequence[int]: ...
+
+    @abstractmethod
+    def delete(self, site: Site, project_id: int, on_progress: OnProgress) -> str:
+        """Return what was done, in words."""
+
+    def loss(self, connection: Connection, project_id: int) -> Loss:
+        ids = self.document_ids(connection, project_id)
+        work = erasing.work_in(connection, ids)
+        lines = [f"{counted(len(ids), 'document')}, with their text, meta, PDF files and history"]
+        if work.reviews:
+            names = users.names(connection)
+            by = (f"{count:,} by {names.get(who, 'an import')}" for who, count in work.reviews.most_common())
+            lines.append(f"{counted(work.reviews.total(), 'review')} of them: {', '.join(by)}")
+        lines.append("the project's export files, uploads, and reports of finished jobs")
+        taught = len(erasing.models_since(connection, project_id, work.taught_since))
+        return Loss(len(ids), lines, f"{counted(taught, 'model')} that learnt from them" if taught else None)
+
+    def is_quick(self, connection: Connection, project_id: int) -> bool:
+        _refuse_during_import(connection, project_id)
+        is_busy = any(job.state == "running" for job in jobs.unfinished(connection, project_id))
+        return not is_busy and erasing.highest_document_id(connection) <= _QUICK_SITE_DOCUMENTS
+
+    def perform(self, site: Site, project_id: int, on_progress: OnProgress) -> Outcome:
+        with site.database.read() as connection:
+            _refuse_during_import(connection, project_id)
+        try:
+            message = self.delete(site, project_id, on_progress)
+        finally:
+            is_clean = erasing.scrub(site.database)
+        return Outcome(message=message if is_clean else f"{message}\n{_STILL_READ}")
+
+    def _chosen(self, site: Site, project_id: int) -> tuple[Sequence[int], Work]:
+        with site.database.read() as connection:
+            ids = self.document_ids(connection, project_id)
+            return ids, erasing.work_in(connection, ids)
+
+
+class DeleteDocuments(Deletion):
+    runs: list[tuple[int, int]]
+    """The first and last of each run of ids. They are fixed at the confirmation, so no others can go."""
+
+    @classmethod
+    def of(cls, ids: Iterable[int], keep_models: bool = False) -> Self:
+        groups = groupby(enumerate(sorted(set(ids))), lambda pair: pair[1] - pair[0])
+        runs = [[document_id for _, document_id in group] for _, group in groups]
+        if not runs:
+            raise NotFoundError("No document matches, so there is nothing to delete.")
+        return cls(runs=[(run[0], run[-1]) for run in runs], keep_models=keep_models)
+
+    def document_ids(self, connection: Connection, project_id: int) -> Sequence[int]:
+        return [document_id for first, last in self.runs for document_id in range(first, last + 1)]
+
+    def delete(self, site: Site, project_id: int, on_progress: OnProgress) -> str:
+        ids, work = self._chosen(site, project_id)
+        with traces.leaving_none(site, project_id, work.taught_since, self.keep_models, on_progress):
+            _delete_documents(site, project_id, ids, on_progress)
+        return f"Deleted {counted(len(ids), 'document')}."
+
+
+class UndoImport(Deletion):
+    import_id: int
+
+    def document_ids(self, connection: Connection, project_id: int) -> Sequence[int]:
+        if import_log.by_id(connection, project_id, self.import_id).undone_at:
+            raise ConflictError("That import has been undone already.")
+        return erasing.ids_in(connection, project_id, self.import_id)
+
+    def loss(self, connection: Connection, project_id: int) -> Loss:
+        loss = super().loss(connection, project_id)
+        if older := set(self._reviewed(connection, project_id)) - set(
+            self.document_ids(connection, project_id)
+        ):
+            loss.lines.insert(-1, f"its reviews of {counted(len(older), 'document')} that came before it")
+        if names := import_log.labels_only_in(connection, project_id, self.import_id):
+            loss.lines.insert(-1, f"the labels that nothing else uses: {', '.join(names)}")
+        return loss
+
+    def delete(self, site: Site, project_id: int, on_progress: OnProgress) -> str:
+        ids, work = self._chosen(site, project_id)
+        with site.database.read() as connection:
+            own_labels = import_log.labels_only_in(connection, project_id, self.import_id)
+        with traces.leaving_none(site, project_id, work.taught_since, self.keep_models, on_progress):
+            _delete_documents(site, project_id, ids, on_progress)
+            with site.database.read() as connection:
+                older = self._reviewed(connection, project_id)
+            for batch in in_batches(older, on_progress):
+                with site.database.write() as connection, changes.revising(connection, project_id, batch):
+                    import_log.delete_reviews(connection, self.import_id, batch)
+            with site.database.write() as connection:
+                projects.lock(connection, project_id)
+                if undo_values(connection, project_id, self.import_id) or older:
+                    unlearn(connection, project_id)
+                import_log.undo_the_rest(
+                    connection, labels.load(connection, project_id), self.import_id, own_labels
+                )
+        reviews = f", and its reviews of {len(older):,} more" if older else ""
+        return f"Undid the import: deleted {counted(len(ids), 'document')}{reviews}."
+
+    def _reviewed(self, connection: Connection, project_id: int) -> list[int]:
+        return changes.documents_with(connection, project_id, changes.brought_by(self.import_id))
+
+
+class DeleteProject(Deletion):
+    def document_ids(self, connection: Connection, project_id: int) -> Sequence[int]:
+        return erasing.ids_in(connection, project_id)
+
+    def loss(self, connection: Connection, project_id: int) -> Loss:
+        count, lines, _ = super().loss(connection, project_id)
+        models = counted(len(erasing.models_since(connection, project_id, 0)), "model")
+        return Loss(count, [*lines, f"its {models}, labels, guidelines, rules and list of members"], None)
+
+    def delete(self, site: Site, project_id: int, on_progress: OnProgress) -> str:
+        with site.database.write() as connection:
+            name = projects.lock(connection, project_id).name
+            ids = self.document_ids(connection, project_id)
+            for job in jobs.unfinished(connection, project_id):
+                if job.state == "queued":
+                    jobs.cancel(connection, job.id)
+        with traces.leaving_none(site, project_id, 0, False, on_progress):
+            _delete_documents(site, project_id, ids, on_progress)
+        with site.database.write() as connection:
+            erasing.delete_project(connection, project_id)
+        shutil.rmtree(site.models_folder / str(project_id), ignore_errors=True)
+        return f"Deleted the project {name}, with {counted(len(ids), 'document')}."
+
+
+def chosen_ids(
+    connection: Connection,
+    project_id: int,
+    user_id: int,
+    wanted: Filter,
+    keys: Sequence[str] = (),
+    numbers: Sequence[int] = (),
+) -> list[int]:
+    """The documents with these ids, the user's or ours, or else those that match. Never all by default."""
+    label_set = labels.load(connection, project_id)
+    is_filtered = wanted.show != "all" or any([wanted.label, wanted.search, wanted.person, wanted.meta])
+    if is_filtered == bool(keys or numbers):
+        raise InputError("Choose the documents to delete, either by their ids or by a filter.")
+    if is_filtered:
+        return list(browsing.matching(connection, label_set, user_id, wanted))
+    ids = [documents.by_id(connection, label_set, number).id for number in numbers]
+    for key in keys:
+        if not (found := erasing.with_key(connection, project_id, key)):
+            raise NotFoundError(f"The project has no document with the id {key!r}. Nothing was deleted.")
+        ids += found
+    return ids
+
+
+def _delete_documents(site: Site, project_id: int, ids: Sequence[int], on_progress: OnProgress) -> None:
+    for batch in in_batches(ids, on_progress):
+        with site.database.write() as connection:
+            erasing.delete_documents(connection, project_id, batch)
+    on_progress(None, "clearing what the database has kept of them")
+
+
+def _refuse_during_import(connection: Connection, project_id: int) -> None:
+    if jobs.is_running(connection, project_id, "import"):
+        raise ConflictError("An import is running in this project. Cancel it, or wait until it has ended.")

@@ -1,0 +1,60 @@
+"""A change to a project that is made at once if it is small, and by a job if it is not."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection
+
+from spanloop.site import Site
+from spanloop.store import jobs, projects
+from spanloop.wording import counted
+
+BATCH_DOCUMENTS = 1000
+"""So many are changed in one transaction, which keeps annotators waiting for a fraction of a second."""
+
+OnProgress = Callable[[float | None, str], None]
+Item = TypeVar("Item")
+
+
+class Outcome(BaseModel):
+    message: str
+    change: int | None = Field(default=None, description="The id by which it can be undone.")
+    job: int | None = Field(
+        default=None,
+        description="If it is too large to do at once, the job whose result will be the outcome.",
+    )
+
+
+class Operation(BaseModel, ABC):
+    """Its fields are the job's parameters."""
+
+    @abstractmethod
+    def is_quick(self, connection: Connection, project_id: int) -> bool:
+        """It also refuses what can't be done, so that no job is started for it."""
+
+    @abstractmethod
+    def perform(self, site: Site, project_id: int, on_progress: OnProgress) -> Outcome:
+        """Each transaction leaves the project whole, so it may be stopped and run again."""
+
+    def start(self, site: Site, project_id: int) -> Outcome:
+        with site.database.read() as connection:
+            is_quick = self.is_quick(connection, project_id)
+        if is_quick:
+            return self.perform(site, project_id, no_progress)
+        parameters = {"operation": type(self).__name__, "arguments": self.model_dump(mode="json")}
+        with site.database.write() as connection:
+            projects.lock(connection, project_id)
+            job = jobs.enqueue_once(connection, project_id, "curate", parameters)
+        return Outcome(message="This takes a while, so a job is doing it.", job=job)
+
+
+def no_progress(_fraction: float | None, _message: str) -> None:
+    pass
+
+
+def in_batches(documents: Sequence[Item], on_progress: OnProgress) -> Iterator[Sequence[Item]]:
+    for start in range(0, len(documents), BATCH_DOCUMENTS):
+        on_progress(start / len(documents), f"{start:,} of {counted(len(documents), 'document')}")
+        yield documents[start : start + BATCH_DOCUMENTS]

@@ -1,0 +1,91 @@
+"""Setting a person's work aside, and undoing a change. Every review stays in its document's history."""
+
+import time
+
+from sqlalchemy import Connection
+
+from spanloop.curating.operation import BATCH_DOCUMENTS, OnProgress, Operation, Outcome, in_batches
+from spanloop.curating.unlearning import unlearn
+from spanloop.errors import ConflictError, ForbiddenError, NotFoundError
+from spanloop.site import Site
+from spanloop.store import browsing, changes, projects
+from spanloop.store.changes import Change, Which
+from spanloop.store.users import User
+from spanloop.wording import counted
+
+
+class SetAside(Operation):
+    user_id: int
+    person: str
+
+    def is_quick(self, connection: Connection, project_id: int) -> bool:
+        person = browsing.person_named(connection, project_id, self.person)
+        ids = changes.documents_with(connection, project_id, changes.of_person(person.id))
+        if not ids:
+            raise ConflictError(f"{person.name} has no reviews that count in this project.")
+        return len(ids) <= BATCH_DOCUMENTS
+
+    def perform(self, site: Site, project_id: int, on_progress: OnProgress) -> Outcome:
+        with site.database.write() as connection:
+            person = browsing.person_named(connection, project_id, self.person)
+            which = changes.of_person(person.id)
+            ids = changes.documents_with(connection, project_id, which)
+            summary = f"Set aside the work of {person.name} on {counted(len(ids), 'document')}."
+            change_id = changes.begin(connection, project_id, self.user_id, "set-aside", summary)
+        try:
+            for batch in in_batches(ids, on_progress):
+                with site.database.write() as connection:
+                    projects.lock(connection, project_id)
+                    if changes.by_id(connection, project_id, change_id).undone_at:
+                        return Outcome(message="Setting aside was undone before it had ended.")
+                    changes.set_withdrawn(connection, project_id, batch, which, change_id)
+        finally:
+            with site.database.write() as connection:
+                unlearn(connection, project_id)
+        return Outcome(message=summary, change=change_id)
+
+
+class Undo(Operation):
+    change: int
+
+    def is_quick(self, connection: Connection, project_id: int) -> bool:
+        change = changes.by_id(connection, project_id, self.change)
+        ids = changes.documents_with(connection, project_id, _left_to_undo(change))
+        if change.undone_at and not ids:
+            raise ConflictError("That has been undone already.")
+        return len(ids) <= BATCH_DOCUMENTS
+
+    def perform(self, site: Site, project_id: int, on_progress: OnProgress) -> Outcome:
+        with site.database.write() as connection:
+            projects.lock(connection, project_id)
+            change = changes.by_id(connection, project_id, self.change)
+            changes.amend(connection, change.id, undone_at=time.time())  # its job, if it still runs, stops
+            ids = changes.documents_with(connection, project_id, _left_to_undo(change))
+        withdrawn_by = change.id if change.kind == "label" else None
+        try:
+            for batch in in_batches(ids, on_progress):
+                with site.database.write() as connection:
+                    changes.set_withdrawn(connection, project_id, batch, _left_to_undo(change), withdrawn_by)
+        finally:
+            if withdrawn_by:
+                with site.database.write() as connection:
+                    unlearn(connection, project_id, change.data_version)
+        return Outcome(message=f"Undone: {change.summary}")
+
+
+def undoing(connection: Connection, project_id: int, user: User, change_id: int) -> Undo:
+    kind = changes.by_id(connection, project_id, change_id).kind
+    if kind not in changes.LISTED:
+        raise NotFoundError(f"The project has no change {change_id}.")
+    if kind == "set-aside" and not user.at_least("admin"):
+        raise ForbiddenError("Only an admin can bring back work that was set aside.")
+    return Undo(change=change_id)
+
+
+def is_half_undone(connection: Connection, project_id: int, change: Change) -> bool:
+    """As when the job that was undoing it was cancelled."""
+    return bool(change.undone_at) and changes.any_review(connection, project_id, _left_to_undo(change))
+
+
+def _left_to_undo(change: Change) -> Which:
+    return changes.made_by(change.id) if change.kind == "label" else changes.withdrawn_by(change.id)

@@ -1,0 +1,141 @@
+"""Deleting for good: the rows, and then whatever the database has kept of them."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, exists, func, select, update
+
+from spanloop.formats.records import piece_id
+from spanloop.store import documents as document_rows
+from spanloop.store import labels, pdfs, phrases, word_index
+from spanloop.store import projects as project_rows
+from spanloop.store.database import Database, in_chunks
+from spanloop.store.jobs import Job, Kind
+from spanloop.store.reviews import retract
+from spanloop.store.tables import changes, documents, jobs, models, projects, reviews, visible
+
+_KEPT_JOBS: tuple[Kind, ...] = ("train", "score", "mistakes")
+"""Their rows hold only counts. Any other job's may quote a text, in its input, its result or its error."""
+_CHECKPOINT_TRIES = 60
+
+
+class Work(NamedTuple):
+    """What people have put into some documents."""
+
+    reviews: Counter[int | None]
+    """By author."""
+    taught_since: float | None
+    """A model that was made after this may have learnt from them."""
+
+
+def with_key(connection: Connection, project_id: int, key: str) -> list[int]:
+    """The document with this id of the user's or, if it was split, its pieces."""
+    own = select(documents.c.id, documents.c.piece).where(
+        documents.c.project_id == project_id, visible(documents)
+    )
+    if found := connection.execute(own.where(documents.c.user_key == key)).first():
+        return [found.id]
+    start = piece_id(key, 1).removesuffix("1")
+    pieces = own.where(
+        documents.c.piece.is_not(None), documents.c.user_key.startswith(start, autoescape=True)
+    )
+    return [row.id for row in connection.execute(pieces) if str(row.piece["of"]) == key]
+
+
+def ids_in(connection: Connection, project_id: int, import_id: int | None = None) -> list[int]:
+    query = select(documents.c.id).where(documents.c.project_id == project_id).order_by(documents.c.id)
+    return list(connection.scalars(query.where(documents.c.import_id == import_id) if import_id else query))
+
+
+def work_in(connection: Connection, ids: Sequence[int]) -> Work:
+    counts: Counter[int | None] = Counter()
+    moments: list[float] = []
+    by_author = (
+        select(reviews.c.user_id, documents.c.held_out, func.count(), func.min(reviews.c.created_at))
+        .join_from(reviews, documents)
+        .where(reviews.c.status != "skipped")
+        .group_by(reviews.c.user_id, documents.c.held_out)
+    )
+    for chunk in in_chunks(ids):
+        chosen = documents.c.id.in_(chunk)
+        for author, held_out, count, first in connection.execute(by_author.where(chosen)):
+            counts[author] += count
+            moments += [] if held_out else [first]
+        if connection.scalar(select(exists().where(chosen, documents.c.fields.is_not(None)))):
+            moments.append(0)  # known values teach without any review
+    return Work(counts, min(moments, default=None))
+
+
+def models_since(connection: Connection, project_id: int, moment: float | None) -> list[int]:
+    """The numbers of those that are still on disk."""
+    if moment is None:
+        return []
+    query = select(models.c.number).where(
+        models.c.project_id == project_id, models.c.folder.is_not(None), models.c.created_at > moment
+    )
+    return list(connection.scalars(query.order_by(models.c.number)))
+
+
+def forget_models(connection: Connection, project_id: int, numbers: Sequence[int]) -> None:
+    """Their figures stay, as a pruned model's do."""
+    own = update(models).where(models.c.project_id == project_id, models.c.number.in_(numbers))
+    connection.execute(own.values(folder=None, chosen=False))
+    if project_rows.lock(connection, project_id).live_model in numbers:
+        project_rows.change(connection, project_id, live_model=None)
+
+
+def model_folders(connection: Connection, project_id: int) -> set[str]:
+    query = select(models.c.folder).where(models.c.project_id == project_id, models.c.folder.is_not(None))
+    return set(connection.scalars(query))
+
+
+def delete_documents(connection: Connection, project_id: int, ids: Sequence[int]) -> None:
+    """A few at a time. All else that is kept about a document goes with its row."""
+    project = project_rows.lock(connection, project_id)
+    label_set = labels.load(connection, project_id)
+    votes = retract(document_rows.by_ids(connection, label_set, ids))
+    phrases.add(connection, label_set, votes, project.data_version)
+    pdfs.forget_sources(connection, project_id, ids)
+    connection.execute(delete(documents).where(documents.c.project_id == project_id, documents.c.id.in_(ids)))
+
+
+def delete_quotations(connection: Connection, project_id: int) -> list[Job]:
+    """Delete the rows that may quote a deleted text. Return the jobs among them."""
+    phrases.forget_unused(connection, project_id)
+    in_use = exists().where(reviews.c.change_id == changes.c.id)
+    connection.execute(
+        delete(changes).where(changes.c.project_id == project_id, changes.c.kind == "label", ~in_use)
+    )
+    ended = delete(jobs).where(
+        jobs.c.project_id == project_id, jobs.c.finished_at.is_not(None), jobs.c.kind.not_in(_KEPT_JOBS)
+    )
+    return [Job(*row) for row in connection.execute(ended.returning(*(jobs.c[name] for name in Job._fields)))]
+
+
+def delete_project(connection: Connection, project_id: int) -> None:
+    connection.execute(delete(projects).where(projects.c.id == project_id))
+
+
+def highest_document_id(connection: Connection) -> int:
+    """A quick bound on the size of the whole site."""
+    return connection.scalar(select(func.max(documents.c.id))) or 0
+
+
+def scrub(database: Database) -> bool:
+    """Deleted rows linger in the index, in free pages and in the log. Return whether none is left there."""
+    with database.write() as connection:
+        word_index.forget_deleted(connection)
+    with database.outside_transaction() as connection:
+        if not database.is_sqlite:
+            connection.exec_driver_sql("VACUUM (ANALYZE)")
+            return True
+        connection.exec_driver_sql("VACUUM")
+        # The log can be emptied only once its readers have gone, and all writers wait while it tries.
+        connection.exec_driver_sql("PRAGMA busy_timeout = 250")
+        for _ in range(_CHECKPOINT_TRIES):
+            if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                return True
+            time.sleep(0.75)
+    return False

@@ -1,0 +1,99 @@
+"""The imports that a project has had, and taking back what one added to the rest of the project."""
+
+import time
+from collections.abc import Collection, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, exists, select, update
+
+from spanloop.errors import NotFoundError
+from spanloop.store import changes
+from spanloop.store import labels as label_rows
+from spanloop.store.labels import LabelSet
+from spanloop.store.schema import declared_tables
+from spanloop.store.tables import documents, imports, labels, predictions, reviews
+
+
+class Import(NamedTuple):
+    id: int
+    files: list[str]
+    created_at: float
+    undone_at: float | None
+
+
+_SELECT = select(*(imports.c[name] for name in Import._fields)).where(imports.c.committed)
+
+
+def by_id(connection: Connection, project_id: int, import_id: int) -> Import:
+    query = _SELECT.where(imports.c.project_id == project_id, imports.c.id == import_id)
+    if row := connection.execute(query).first():
+        return Import(*row)
+    raise NotFoundError(f"The project has no import {import_id}.")
+
+
+def newest(connection: Connection, project_id: int, count: int, before: int | None = None) -> list[Import]:
+    query = _SELECT.where(imports.c.project_id == project_id)
+    query = query.where(imports.c.id < before) if before else query
+    return [Import(*row) for row in connection.execute(query.order_by(imports.c.id.desc()).limit(count))]
+
+
+def latest_of(connection: Connection, project_id: int, file: str) -> int:
+    """The newest import that still stands and had a file of this name, in whichever folder."""
+    query = _SELECT.where(imports.c.project_id == project_id, imports.c.undone_at.is_(None))
+    standing = [Import(*row) for row in connection.execute(query.order_by(imports.c.id.desc()))]
+    for same in (str, lambda name: PurePath(name).name):
+        for each in standing:
+            if same(file) in map(same, each.files):
+                return each.id
+    names = ", ".join(each.files[0] for each in standing[:10] if each.files) or "none"
+    raise NotFoundError(f"No import of this project had a file {file!r}. The latest had: {names}.")
+
+
+def labels_only_in(connection: Connection, project_id: int, import_id: int) -> list[str]:
+    """Those that came with the spans in its files, and of which no span would be left without it."""
+    label_set = label_rows.load(connection, project_id)
+    stays = reviews.c.import_id.is_distinct_from(import_id) & documents.c.import_id.is_distinct_from(
+        import_id
+    )
+
+    def is_only_in_it(label_id: int, name: str) -> bool:
+        mentions = changes.mentioning(label_set.members[name])
+        suggested = exists().where(predictions.c.label_marks.contains(f",{label_id},"))
+        its_own, of_others = predictions.c.import_id == import_id, predictions.c.import_id != import_id
+        return bool(
+            changes.any_review(connection, project_id, mentions & changes.brought_by(import_id))
+            or connection.scalar(select(suggested.where(its_own)))
+        ) and not (
+            changes.any_review(connection, project_id, mentions & stays)
+            or connection.scalar(select(suggested.where(of_others)))
+        )
+
+    made = select(labels.c.id, labels.c.name).where(labels.c.import_id == import_id, labels.c.fate.is_(None))
+    return [row.name for row in connection.execute(made.order_by(labels.c.id)).all() if is_only_in_it(*row)]
+
+
+def delete_reviews(connection: Connection, import_id: int, document_ids: Sequence[int]) -> None:
+    connection.execute(
+        delete(reviews).where(reviews.c.document_id.in_(document_ids), changes.brought_by(import_id))
+    )
+
+
+def undo_the_rest(
+    connection: Connection, label_set: LabelSet, import_id: int, own_labels: Collection[str]
+) -> None:
+    """Once its documents and reviews have gone. Its row stays, since labels and coverages refer to it."""
+    connection.execute(delete(predictions).where(predictions.c.import_id == import_id))
+    for table in declared_tables().sorted_tables:  # whatever would go with the row
+        for key in table.foreign_keys:
+            if key.references(imports) and key.ondelete:
+                connection.execute(delete(table).where(key.parent == import_id))
+    for name in label_set.all.intersection(own_labels):
+        if not changes.any_review(
+            connection, label_set.project_id, changes.mentioning(label_set.members[name])
+        ):
+            # A model may know it, so its row stays: under another name, which a mended file can't meet.
+            label_rows.change(
+                connection, label_set.ids[name], fate="undone", name=f"{name} (import {import_id})"
+            )
+    connection.execute(update(imports).where(imports.c.id == import_id).values(undone_at=time.time()))
