@@ -29,7 +29,6 @@ class Unseen(NamedTuple):
 
 class _Trial(NamedTuple):
     fold: int
-    finder: Finder
     truth: tuple[Value, ...]
     evidence: Evidence
 
@@ -77,11 +76,9 @@ class Teacher:
             for case, spans, _ in (each for each in known if each[2] == fold):
                 finder, truth = Finder(case.text), case.truths[field.name]
                 votes = vote(field, finder, spans)
-                alone.append(_Trial(fold, finder, truth, gather_evidence(field, finder, votes, None)))
+                alone.append(_Trial(fold, truth, gather_evidence(field, finder, votes, None)))
                 if opinion:
-                    seconded.append(
-                        _Trial(fold, finder, truth, gather_evidence(field, finder, votes, opinion))
-                    )
+                    seconded.append(_Trial(fold, truth, gather_evidence(field, finder, votes, opinion)))
         without, with_opinion = self._fit(alone), self._fit(seconded)
         helps = bool(seconded) and with_opinion.beats(without)
         best = with_opinion if helps else without
@@ -111,8 +108,8 @@ class Teacher:
 
         by_fold = [weights(fold) for fold in range(_FOLDS)]
         outcomes = [
-            judge(self.field, evidence.weigh(by_fold[fold]), truth, finder)
-            for fold, finder, truth, evidence in trials
+            judge(self.field, evidence.weigh(by_fold[fold]), truth, evidence.text)
+            for fold, truth, evidence in trials
         ]
         return _Fit(weights(None), outcomes)
 

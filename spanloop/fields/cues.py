@@ -1,7 +1,8 @@
 """A small model of the words around a field's value.
 
 It chooses among every date, number or duration in a text or, for a text field, among the values known from
-other documents. It tells training which mentions of a value are the telling ones, and gives a second opinion.
+other documents and the lines of a letterhead. It tells training which mentions of a value are the telling
+ones, and gives a second opinion.
 """
 
 import math
@@ -15,11 +16,14 @@ import regex
 
 from spanloop.fields.choosing import Features, Question, Weights, chances, fit
 from spanloop.fields.finding import Finder
+from spanloop.fields.lines import LineRuns, usual_runs
 from spanloop.fields.values import Field, Mention, Value, normalise
 from spanloop.text import word_offsets
 
 _LISTED_VALUES = 500
-_MOST_DOCUMENTS, _MOST_MENTIONS = 1_000, 30_000
+# What is learnt from is bounded, and so is one document's share of it, however long the documents are.
+_MOST_DOCUMENTS, _MOST_CHARACTERS, _MOST_MENTIONS = 1_000, 5_000_000, 30_000
+_MENTIONS_AT_EITHER_END = 500
 _STIFFNESS = 1.0
 _NEAR_WORDS, _FAR_WORDS, _REACH = 3, 16, 160
 
@@ -36,10 +40,11 @@ class Cues:
     listed: list[Value]
     """The commonest known values of a text field."""
     weights: Weights
+    lines: LineRuns | None = None
 
     def weigh(self, field: Field, finder: Finder, also: Iterable[Value] = ()) -> dict[Mention, float]:
         """The chance that each candidate is the place of the answer. `also` adds candidates."""
-        candidates = _candidates(field, finder, [*self.listed, *also])
+        candidates = _candidates(field, finder, [*self.listed, *also], self.lines)
         options = dict(zip(candidates, _describe(field, finder.text, candidates), strict=True))
         return {
             mention: chance
@@ -53,12 +58,12 @@ class Cues:
 def learn(field: Field, sightings: Sequence[Sighting]) -> Cues:
     """From documents given newest last. Those with a value that can't be found say nothing of its cues."""
     listed = commonest(sightings, _LISTED_VALUES) if field.type == "text" else []
+    recent = _recent(field, sightings)
+    lines = usual_runs(field, recent) if field.type == "text" and not field.many else None
     questions: list[Question] = []
     room = _MOST_MENTIONS
-    for finder, values in reversed(sightings[-_MOST_DOCUMENTS:]):
-        if not finder.finds_all(field, values):
-            continue
-        candidates = _candidates(field, finder, [*listed, *values])
+    for finder, values in recent:
+        candidates = _candidates(field, finder, [*listed, *values], lines)
         options = dict(zip(candidates, _describe(field, finder.text, candidates), strict=True))
         keys = {value.key for value in values}
         questions += [
@@ -69,7 +74,18 @@ def learn(field: Field, sightings: Sequence[Sighting]) -> Cues:
         ]
         if (room := room - len(candidates)) <= 0:
             break
-    return Cues(listed, fit(questions, {}, _STIFFNESS))
+    return Cues(listed, fit(questions, {}, _STIFFNESS), lines)
+
+
+def _recent(field: Field, sightings: Sequence[Sighting]) -> list[Sighting]:
+    """Newest first."""
+    recent, room = [], _MOST_CHARACTERS
+    for each in reversed(sightings[-_MOST_DOCUMENTS:]):
+        if each.finder.finds_all(field, each.values):
+            recent.append(each)
+        if (room := room - len(each.finder.text)) <= 0:
+            break
+    return recent
 
 
 def commonest(sightings: Sequence[Sighting], count: int) -> list[Value]:
@@ -78,11 +94,17 @@ def commonest(sightings: Sequence[Sighting], count: int) -> list[Value]:
     return [spelling[key] for key, _ in counts.most_common(count)]
 
 
-def _candidates(field: Field, finder: Finder, values: Sequence[Value]) -> list[Mention]:
+def _candidates(
+    field: Field, finder: Finder, values: Sequence[Value], lines: LineRuns | None
+) -> list[Mention]:
     distinct = {value.key: value for value in values}.values()
-    return sorted(
-        {*finder.of_type(field), *(each for value in distinct for each in finder.find(field, value))}
-    )
+    found = [*finder.of_type(field), *(each for value in distinct for each in finder.find(field, value))]
+    if lines:
+        keys = {mention.value.key for mention in found}
+        found += [run for run in lines.within(finder.text) if run.value.key not in keys]
+    ordered = sorted(set(found))
+    del ordered[_MENTIONS_AT_EITHER_END:-_MENTIONS_AT_EITHER_END]
+    return ordered
 
 
 def _groups(field: Field, candidates: list[Mention]) -> Iterable[list[Mention]]:
@@ -111,6 +133,13 @@ def _describe(field: Field, text: str, candidates: list[Mention]) -> list[Featur
         if field.type != "text":
             names += [f"form {regex.sub('[0-9]', '0', text[start:end].casefold())}", *relations[value.key]]
         features = dict.fromkeys(names, 1.0)
+        if field.type == "text" and (inside := _words(text[start:end])):
+            features |= {f"holds {word}": 0.4 for word in inside}
+            features |= {
+                f"opens with {inside[0]}": 1,
+                f"ends with {inside[-1]}": 1,
+                f"lines {len(text[start:end].splitlines())}": 1,
+            }
         for side, words in (("before", before), ("after", after)):
             features |= {f"far {side} {word}": 0.4 for word in words[:_FAR_WORDS]}
             features |= {f"near {side} {word}": 0.7 for word in words[: 2 * _NEAR_WORDS]}

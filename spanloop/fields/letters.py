@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 
 from spanloop.text import word_offsets
 
-_AND = regex.compile(
-    r"(?i)(?<=\S\s+)and(?=\s+\S)"
-)  # "&" is punctuation, and the two are written for each other
+_AND = regex.compile(r"(?i)\band(?<=\S\s+and)(?=\s+\S)")
 
 
 class _Table(dict[int, str]):
@@ -35,26 +33,32 @@ _LETTERS = _Table(_kept)
 _LENGTHS = _Table(lambda character: chr(len(_kept(character))))
 
 
+def _translated(text: str, table: _Table) -> str:
+    """The word "and" goes the way of "&", which is punctuation, since one is written for the other."""
+    return _AND.sub("   ", text).translate(table)
+
+
 class Letters:
     def __init__(self, text: str) -> None:
         self.text = text
-        self._without_and = _AND.sub("   ", text)
-        self.key = self._without_and.translate(_LETTERS)
+        self.key = _translated(text, _LETTERS)
 
     def places(self, key: str) -> Iterator[tuple[int, int]]:
         """Where whole words of the text have this key."""
         position = self.key.find(key) if key else -1
         while position >= 0:
-            first, last = self._ends.searchsorted([position, position + len(key) - 1], "right").tolist()
+            first, last = self._ends.searchsorted(
+                np.array([position, position + len(key) - 1], np.int32), "right"
+            ).tolist()
             whole = self._is_edge(first) and self._is_edge(last + 1)
             if whole:
                 yield first, last + 1
             position = self.key.find(key, position + (len(key) if whole else 1))
 
     @cached_property
-    def _ends(self) -> NDArray[np.int64]:
+    def _ends(self) -> NDArray[np.int32]:
         """For each character, how much of the key has been written once it is read."""
-        return np.frombuffer(self._without_and.translate(_LENGTHS).encode(), np.uint8).cumsum(dtype=np.int64)
+        return np.frombuffer(_translated(self.text, _LENGTHS).encode(), np.uint8).cumsum(dtype=np.int32)
 
     def _is_edge(self, offset: int) -> bool:
         return offset == 0 or word_offsets(self.text[offset - 1 : offset + 1]) != [(0, 2)]

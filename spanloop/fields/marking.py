@@ -28,9 +28,9 @@ def mark(known: Known, field: Field, finder: Finder, values: tuple[Value, ...], 
     found = {place for own in places for place in own}
     telling: set[Span] = set()
     for own in filter(None, places):
-        best = max(chance[place] for place in own)
+        best = max(chance.get(place, 0) for place in own)
         drawn = [place for place in own if place in known.spans]
-        telling.update(drawn or (place for place in own if chance[place] >= _TELLING_SHARE * best))
+        telling.update(drawn or (place for place in own if chance.get(place, 0) >= _TELLING_SHARE * best))
     # A value that was not found may stand anywhere in another form, so nothing is ruled out then.
     closed = all(places)
     # Closing the label rules these out already. Naming them keeps their passages when a long text is thinned.

@@ -17,7 +17,7 @@ def _pattern(spacers: str) -> regex.Pattern[str]:
     """The parts of a date or a time are not numbers."""
     return regex.compile(
         rf"""(?=[-−.\d])(?:(?<![\w.)-])(?P<minus>[-−])\p{{Sc}}?)?(?<!\d[/:.,]?)
-        (?P<digits>(?>(?:\d{{1,3}}(?:[{spacers}]\d{{3}})+(?!\d)|\d+)(?:[.,]\d+)*)|(?<![\w.])\.\d++)
+        (?P<digits>(?>(?:\d{{1,3}}(?:[{spacers}]\d{{3}}){{1,12}}(?!\d)|\d+)(?:[.,]\d+)*)|(?<![\w.])\.\d++)
         (?![/:]\d)(?:\s?(?P<scale>{"|".join(_SCALES)})\b)?""",
         regex.VERBOSE | regex.IGNORECASE,
     )
