@@ -16,7 +16,7 @@ _LISTS = ("entries", "patterns")
 def filled(stored: dict[str, Any]) -> dict[str, Any]:
     """The form's values, from what `managing.draft_of` gives."""
     definition = stored["definition"]
-    listed = next((definition[name] for name in _LISTS if name in definition), [])
+    listed: list[Any] = next((definition[name] for name in _LISTS if name in definition), [])
     kept = len(listed) if len(listed) > _EDITED_LINES else 0
     lines = (each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in listed)
     return {

@@ -55,6 +55,6 @@ def test_of_two_sources_the_more_confident_is_shown_and_nested_imports_stay():
 
 def test_an_excerpt_shows_the_place_that_was_searched_for():
     text = "x" * 500 + " Oslo " + "y" * 500
-    pieces = excerpt(text, [Span(0, 3, "A"), Span(501, 505, "LOC")], 100, around="oslo")
+    pieces = excerpt(text, [Span(0, 3, "A"), Span(501, 505, "LOC")], 100, around=501)
     assert [(piece.text, piece.label) for piece in pieces if piece.label] == [("Oslo", "LOC")]
     assert "".join(piece.text for piece in pieces) == f"…{text[441:541]}…"

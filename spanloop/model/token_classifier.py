@@ -36,7 +36,7 @@ class TokenClassifier:
         self._opening, self._closing = special_tokens(self._tokenizer)
         read = partial(_read_model, config)
         self._model = pretrained.load(name_or_folder, pretrained.WEIGHT_FILES, read, _WAY_ON)
-        self._tags = [config.id2label[index] for index in range(config.num_labels)]  # type: ignore[index]
+        self._tags = [tag for _, tag in sorted((config.id2label or {}).items())]
         room = getattr(config, "max_position_embeddings", 0) - len(self._opening) - len(self._closing) - 2
         self._window = min(_WINDOW, room) if room > 0 else _WINDOW
         self.labels = sorted({split_tag(tag)[1] for tag in self._tags if tag != OUTSIDE})

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, Field, TypeAdapter, ValidationError, model_validator
 
 from spanloop.errors import InputError
+from spanloop.limits import NAME_CHARACTERS
 from spanloop.sources.expressions import compiled
 from spanloop.wording import counted
 
@@ -26,7 +27,7 @@ TITLES = {
 }
 
 
-class _Strict(BaseModel, extra="forbid", frozen=True):
+class _Strict(BaseModel, extra="forbid"):
     pass
 
 
@@ -108,7 +109,7 @@ class Cue(_Strict):
 class Pattern(BaseModel, strict=True):
     """One line of a spaCy or Prodigy pattern file. Its other keys, such as `id`, are dropped."""
 
-    label: Annotated[str, Field(min_length=1, max_length=LONGEST_ENTRY)]
+    label: Annotated[str, AfterValidator(str.strip), Field(min_length=1, max_length=NAME_CHARACTERS)]
     pattern: (
         Annotated[str, Field(min_length=1, max_length=LONGEST_ENTRY)]
         | Annotated[list[dict[str, Any]], Field(min_length=1, max_length=100)]

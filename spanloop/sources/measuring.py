@@ -105,7 +105,7 @@ def update_trust(database: Database, project_id: int) -> None:
         added = _beyond_model(connection, label_set, present, reviewed[:_COMPARED_WITH_MODEL])
     with database.write() as connection:
         for source in present:
-            total = sum(outcomes[source.id], added[source.id])
+            total: Counter[Any] = sum(outcomes[source.id], added[source.id])
             tallies = {
                 label: Tally(*(total[label, name] for name in Tally._fields)) for label in source.trust
             }

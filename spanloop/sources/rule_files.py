@@ -52,6 +52,8 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 def _single_cells(text: str, name: str) -> Iterator[tuple[int, str]]:
     # With commas between cells, a semicolon is rare. With semicolons, every row has one.
     delimiter = ";" if all(";" in line for _, line in _lines(text)) else ","
+    if text.startswith("sep="):  # Excel's way to name it
+        delimiter, text = text[4:5].strip() or "\t", text[5:]
     rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
     try:
         for row in rows:

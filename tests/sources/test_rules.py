@@ -110,6 +110,7 @@ def test_rules_alone_answer_a_field_by_their_votes():
         ("a.txt", "\ufeffOslo\r\n\r\n  Malmö, Sweden \r\nOslo".encode()),
         ("a.txt", "Oslo\rMalmö, Sweden\r".encode("utf-16")),
         ("a.CSV", 'Oslo,\r\n,\r\n"Malmö, Sweden",\r\n'.encode()),
+        ("a.csv", "sep=;\r\nOslo\r\nMalmö, Sweden".encode()),
         ("a.csv", "Oslo;;\r\n;;\r\nMalmö, Sweden;;\r\n".encode()),
     ],
 )
