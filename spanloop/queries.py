@@ -44,7 +44,7 @@ class Phrase:
         forms = {unicodedata.normalize("NFC", literal), unicodedata.normalize("NFD", literal), literal}
         either = "|".join(r"\s+".join(map(regex.escape, form.split())) for form in sorted(forms))
         before = f"(?<!{_JOINED})" if starts_in_word and not self.open_start else ""
-        after = f"{_JOINED}*" if self.open_end else f"(?!{_JOINED})" if ends_in_word else ""
+        after = rf"(?!\p{{M}}){_JOINED}*" if self.open_end else f"(?!{_JOINED})" if ends_in_word else ""
         self._pattern = regex.compile(f"{before}(?:{either}){after}", regex.VERSION1 | regex.IGNORECASE)
 
     def hits(self, text: str) -> Iterator[tuple[int, int]]:

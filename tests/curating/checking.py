@@ -18,7 +18,7 @@ def run(site, project, operation):
 
 
 def finals(site, project):
-    """Each document's state and spans, once all that is kept beside the reviews is seen to follow from them."""
+    """Each document's state and spans. It asserts that all that is kept beside the reviews agrees."""
     label_set, stored = ask(site, labels.load, project.id), stored_documents(site, project)
     with site.database.read() as connection:
         rows, phrases, tasks = (

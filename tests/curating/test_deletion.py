@@ -37,7 +37,7 @@ def traces(site):
         found = [
             name
             for name in inspect(connection).get_table_names()
-            if SECRET[2:] in str(connection.execute(sql(f'SELECT * FROM "{name}"')).all()).lower()
+            if SECRET[2:] in str([*map(tuple, connection.execute(sql(f'SELECT * FROM "{name}"')))]).lower()
         ]
     files = (path for path in site.settings.home.rglob("*") if path.is_file())
     return found + [path.name for path in files if SECRET[2:].encode() in path.read_bytes().lower()]

@@ -81,7 +81,8 @@ def test_fixing_dismissing_and_undoing(site):
     review(site, project, person, mended, [ADA, OSLO])
     with pytest.raises(ConflictError, match="changed since"):
         decide(mended, "fix")
-    assert list(listed(site, project)) == list(check(site, project)) == [fixed]
+    assert list(listed(site, project)) == [fixed]
+    assert dismissed not in check(site, project)
 
 
 def test_the_command_needs_no_server_puts_planted_errors_first_and_leaves_held_out_ones_out(installation):

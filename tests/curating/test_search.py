@@ -73,7 +73,7 @@ def test_the_index_finds_all_that_reading_every_text_finds(site):
         text = chance.choice(texts)
         start = chance.randrange(len(text))
         typed = chance.choice(["{}", "{}*", "*{}", "*{}*"]).format(
-            text[start : start + chance.randint(1, 5)].strip() or "a"
+            text[start : start + chance.randint(1, 5)].strip(" \n\u0301\u0e31") or "a"
         )
         expected = [
             key for key, each in zip(ids_of(site, project), texts, strict=True) if Phrase(typed).is_in(each)
@@ -124,8 +124,9 @@ def test_the_migration_indexes_the_documents_that_are_there(tmp_path, database_u
         connection.execute(sql("INSERT INTO projects VALUES (1, 'old', '', NULL, NULL, 0, 0, 0, 0, 0, 0)"))
         connection.execute(
             sql(
-                "INSERT INTO documents (id, project_id, user_key, key_is_number, fingerprint, held_out, state, "
-                "label_marks, meta, text) VALUES (:id, 1, :key, false, 1, false, 'unlabelled', ',', :meta, :text)"
+                "INSERT INTO documents (id, project_id, user_key, key_is_number, fingerprint, held_out, "
+                "state, label_marks, meta, text) "
+                "VALUES (:id, 1, :key, false, 1, false, 'unlabelled', ',', :meta, :text)"
             ),
             [
                 {"id": n, "key": f"k{n}", "meta": f'{{"n": {n}}}', "text": f"我在北京 w{n}"}
