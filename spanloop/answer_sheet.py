@@ -12,7 +12,7 @@ from spanloop.fields import reviewing
 from spanloop.fields.answers import Answer, Candidate
 from spanloop.fields.scoring import truth_of
 from spanloop.fields.values import Field
-from spanloop.formats.known_values import OWN_KEYS
+from spanloop.formats.known_values import OWN_DOUBTS, OWN_KEYS, OWN_REMARKS
 from spanloop.site import Site
 from spanloop.store import documents, fields, labels
 from spanloop.store.projects import Project
@@ -31,9 +31,9 @@ class AnswerSheet:
         self._fields, self._other_labels = wanted, other_labels
         self.header = [
             *OWN_KEYS,
-            *(name + part for name in wanted for part in ("", " confidence", " second choice")),
+            *(name + part for name in wanted for part in ("", *OWN_REMARKS)),
             *other_labels,
-            *(["unsure"] if wanted else []),
+            *([OWN_DOUBTS] if wanted else []),
         ]
 
     def row(

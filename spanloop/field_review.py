@@ -48,6 +48,7 @@ class FieldTask(BaseModel):
     id: str | int
     text: str
     meta: dict[str, Any]
+    held_out: bool
     pages: int
     fields: list[Question]
     waiting: int = Described(description="How many of the project's documents have a field open.")
@@ -77,6 +78,7 @@ def task_of(site: Site, connection: Connection, project: Project, document_id: i
         id=document.key,
         text=document.text,
         meta=document.meta,
+        held_out=document.held_out,
         pages=len(pdfs.outline(connection, project.id, document)),
         fields=[
             _question(field, document, answers.get(name))

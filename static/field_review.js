@@ -12,7 +12,7 @@ import { ask, storedSource } from "./pdf/source.js";
 /**
  * @import {Extent} from "./annotate/types.js"
  * @import {Asked} from "./pdf/question.js"
- * @typedef {{document: number, id: string, text: string, meta: Record<string, unknown>, pages: number, fields: Asked[], waiting: number}} Task
+ * @typedef {{document: number, id: string, text: string, meta: Record<string, unknown>, held_out: boolean, pages: number, fields: Asked[], waiting: number}} Task
  */
 
 const MOST_SKIPPED = 1000;
@@ -67,6 +67,7 @@ async function take(response) {
     ? `${counted(task.waiting, "document")} waiting, least certain first`
     : "";
   if (!task) return;
+  byId("blind").hidden = !task.held_out;
   const { toUnits } = converters(task.text);
   questions = task.fields.map(
     (asked) => new Question({ ...asked, candidates: toUnits(asked.candidates) }, labels.indexOf(asked.name)),

@@ -73,7 +73,9 @@ function show(file, read) {
   byId("warnings").append(
     ...read.warnings.map((/** @type {string} */ text) => element("p", { class: "notice warning" }, text)),
   );
-  byId("summary").textContent = `Model ${read.model} found ${counted(spans.length, "span")}.`;
+  byId("summary").textContent = answers.length
+    ? `The answers of model ${read.model}:`
+    : `Model ${read.model} found ${counted(spans.length, "span")}.`;
   byId("answers").hidden = !answers.length;
   byId("answers")
     .querySelector("tbody")

@@ -102,12 +102,14 @@ def test_a_sheet_beside_its_pdfs_gives_their_values(site):
 
 
 def test_a_workbook_gives_values_to_documents_that_are_already_there(site):
-    project = make_project(site, [{"id": 7, "text": "Paid 12.50 on 3 May 2019", "fields": {"shop": "Acme"}}])
+    project = make_project(
+        site, [{"id": 7, "text": "Paid 12.50 on 3 May 2019", "fields": {"shop": "Acme"}}], ["total"]
+    )
     workbook, saved = openpyxl.Workbook(), io.BytesIO()
     for row in (
         ["Receipts"],
         [],
-        ["notes", "ID", "total", "date", "tip"],
+        ["notes", "ID", "Total", "date", "tip"],
         ["x", 7, 12.5, datetime.date(2019, 5, 3), "null"],
     ):
         workbook.active.append(row)

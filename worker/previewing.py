@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from dataclasses import asdict
-from itertools import islice
 from statistics import median
 from typing import Any
 
@@ -27,7 +26,8 @@ _EXCERPT_CHARACTERS = 400
 def perform(run: Run) -> None:
     request = ImportRequest.model_validate(run.job.parameters)
     options = request.options
-    request.files.sort(key=lambda file: not file.holds_values)  # or reading would stop before the sheet
+    # Or reading would stop before a sheet.
+    request.files.sort(key=lambda file: (not file.holds_values, file.name.lower().endswith((".pdf", ".zip"))))
     reader = reader_of(run.site, request)
     reader.pdf_extent, reader.on_progress = Extent(first_pages=_READ_PAGES), run.report
     deadline = time.monotonic() + _READ_SECONDS  # scanned pages are slow
@@ -38,8 +38,9 @@ def perform(run: Run) -> None:
     samples: list[dict[str, Any]] = []
     labels: dict[str, None] = {}
     fields: dict[str, None] = {}
-    for item in islice(reader, _READ_RECORDS):
-        if samples and time.monotonic() > deadline:
+    is_cut_short = False
+    for number, item in enumerate(reader):
+        if is_cut_short := number == _READ_RECORDS or (number > 0 and time.monotonic() > deadline):
             break
         if isinstance(item, Problem):
             (warnings if isinstance(item, Refusal) else problems).append(str(item))
@@ -59,6 +60,7 @@ def perform(run: Run) -> None:
     one_of_each = {each.format: each for each in reversed(reader.detected)}
     result = {
         "detected": [asdict(each) for each in reversed(one_of_each.values())],
+        "is_cut_short": is_cut_short,
         "fields": list(fields),
         "rows": [row._asdict() for row in reader.known_values[:_SHOWN]],
         "warnings": warnings[:_SHOWN],

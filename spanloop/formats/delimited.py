@@ -108,7 +108,7 @@ def _rows(file: InputFile) -> Iterator[tables.Row | Problem]:
     header = layout.rows[0] if layout.rows else []
     separator = layout.separator if layout.width > 1 else _NO_SEPARATOR
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:] if name)
-    guarded = tables.is_own(header) or header[:2] == known_values.OWN_KEYS
+    guarded = tables.is_own(header) or (header[:2] == known_values.OWN_KEYS and not layout.names_text)
     taken: list[str] = []
 
     def lines() -> Iterator[str]:

@@ -15,10 +15,13 @@ from spanloop.text import fold
 TITLE = "known values"
 OWN_KEYS = ["id", "file"]
 """The first columns of the sheets that Spanloop writes."""
+OWN_REMARKS = (" confidence", " second choice")
+"""What follows a field's name in the further columns of a sheet of answers, which someone may have corrected."""
+OWN_DOUBTS = "unsure"
 
 _FILE_COLUMN = re.compile(r"(?:file|pdf)(?:[ _-]?(?:name|path|file))?|path")
 _ID_COLUMN = re.compile(r"(?:doc(?:ument)?[ _-]?)?id|document(?:[ _-]?name)?")
-_NO_FIELDS = frozenset(["text", "spans", "meta", "annotator"])
+_NO_FIELDS = frozenset(["text", "spans", "meta", "annotator", OWN_DOUBTS])
 _NUMBERED = re.compile(r" \(column \d+\)$")  # how a table tells a repeated name from the first
 
 
@@ -60,7 +63,7 @@ def read_row(place: str, given: dict[str, Any], keys: Sequence[str], file: Input
         cells = {
             name: _cell(cell, file.options.value_separator)
             for name, cell in given.items()
-            if name not in keys and plain_key(name) not in _NO_FIELDS
+            if name not in keys and plain_key(name) not in _NO_FIELDS and not name.endswith(OWN_REMARKS)
         }
     else:
         raise InputError(f'"fields" is {shown(inner)}. It must be an object of names and values.')

@@ -1,7 +1,9 @@
 """Giving the rows of sheets of known values to their documents, old and new."""
 
 from collections.abc import Sequence
+from functools import cache
 
+from spanloop.formats.json_values import find_key
 from spanloop.formats.known_values import Named, match
 from spanloop.formats.records import KnownValues
 from spanloop.importing.staging import Staging
@@ -11,6 +13,12 @@ from spanloop.store.database import Database
 
 def stage_rows(database: Database, staging: Staging, rows: Sequence[KnownValues]) -> None:
     """Once the import's documents are written. A row that means no document is named, and stops nothing."""
+
+    @cache
+    def label_for(column: str) -> str:
+        """A column `Total` is the project's `total`."""
+        return find_key(staging.labels.label_set.ids, column) or column
+
     names: dict[str, None] = {}
     with database.read() as connection:
         named = (
@@ -19,8 +27,9 @@ def stage_rows(database: Database, staging: Staging, rows: Sequence[KnownValues]
         values, unmatched = match(rows, named)
         for document_id, key, _ in naming.of_every_document(connection, staging.project_id):
             if key in values:
-                names |= dict.fromkeys(staging.intake.see(values[key]))
-                staging.intake.merge(document_id, values[key])
+                own = {label_for(column): value for column, value in values[key].items()}
+                names |= dict.fromkeys(staging.intake.see(own))
+                staging.intake.merge(document_id, own)
     with database.write() as connection:
         staging.labels.meet(connection, names)
     staging.report.notes["Rows of known values that found their document"] += len(rows) - len(unmatched)

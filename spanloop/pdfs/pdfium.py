@@ -6,7 +6,7 @@ import resource
 import signal
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
@@ -26,6 +26,7 @@ Character = tuple[str, int]
 _LINE_END_HYPHENS = "\x02\ufffe"  # PDFium gives one of these in place of both the hyphen and the break
 _UNREADABLE = "\ufffd"
 _GARBLED_SHARE = 0.1
+_SMALLER = 0.8
 _STAMP_CHARACTERS = 300  # scanners and signing services add a line of real text to a picture of a page
 _SCAN_DPI = 300
 _MOST_PIXELS = 25_000_000
@@ -52,7 +53,9 @@ def _words(document: pypdfium2.PdfDocument, index: int) -> bytes:
         page.close()
         page = document[index]
     text_page = page.get_textpage()
-    lines = list(_lines(text_page))
+    lines = [
+        list(_digits_parted(text_page, line)) for line in _with_raised_text(text_page, _lines(text_page))
+    ]
     if filled_in:
         lines = _from_top_to_bottom(text_page, lines)
     characters = [character for line in lines for character in (*line, ("\n", 0))][:-1]
@@ -93,6 +96,39 @@ def _characters(text_page: pypdfium2.PdfTextPage) -> Iterator[Character]:
         if 0xD800 <= code < 0xDC00 and index + 1 < len(codes) and 0xDC00 <= codes[index + 1] < 0xE000:
             code = 0x10000 + ((code - 0xD800) << 10) + next(numbered)[1] - 0xDC00
         yield chr(code) if code <= sys.maxunicode else _UNREADABLE, index
+
+
+def _with_raised_text(
+    text_page: pypdfium2.PdfTextPage, lines: Iterable[list[Character]]
+) -> list[list[Character]]:
+    """PDFium starts a new line at a superscript, as in `31st`, and again after it."""
+    joined: list[list[Character]] = []
+    for line in lines:
+        if joined:
+            (_, end), (_, start) = joined[-1][-1], line[0]
+            _, bottom, right, top = text_page.get_charbox(end, loose=True)
+            left, next_bottom, next_right, next_top = text_page.get_charbox(start, loose=True)
+            height = top - bottom
+            level = min(top, next_top) - max(bottom, next_bottom) > height / 4
+            if level and abs(left - right) < height / 2 and next_right > right:
+                joined[-1] += line if left - right < height / 8 else [(" ", end), *line]
+                continue
+        joined.append(line)
+    return joined
+
+
+def _digits_parted(text_page: pypdfium2.PdfTextPage, line: list[Character]) -> Iterator[Character]:
+    """Small cents, or a footnote's mark, must not run into the number before them."""
+    last_size = 0.0
+    for character, index in line:
+        size = 0.0
+        if character.isdigit():
+            left, bottom, right, top = text_page.get_charbox(index, loose=True)
+            size = max(top - bottom, right - left)  # its height, whichever way it is turned
+        if 0 < size < _SMALLER * last_size:
+            yield " ", index
+        last_size = size
+        yield character, index
 
 
 def _from_top_to_bottom(
@@ -189,7 +225,7 @@ def _serve(parent: Connection) -> None:
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold the document
-    if sys.platform == "linux":  # macOS has no such limit
+    with suppress(ValueError):  # a lower limit is set already, or this is macOS
         resource.setrlimit(resource.RLIMIT_DATA, (limits.PDF_MEMORY_BYTES, limits.PDF_MEMORY_BYTES))
     with suppress(EOFError, ConnectionError):
         _serve(Connection(int(sys.argv[1])))

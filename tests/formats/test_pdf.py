@@ -149,3 +149,14 @@ def test_without_tesseract_scanned_pages_are_named(read, monkeypatch, tmp_path):
     assert record.warnings[0].startswith("no text could be read on scanned pages 2–3, 5. Install Tesseract")
     [refusal] = read(scanned(make_pdf("One")), "a.pdf")
     assert "no page of this PDF has text. Install Tesseract" in refusal.cause
+
+
+def test_a_superscript_stays_in_its_line(read):
+    parts = [
+        ("May 31", 72, 720, 11),
+        ("st", 108.2, 725, 7),
+        ("2019 costs 12", 117, 720, 11),
+        ("50", 186, 725, 7),
+    ]
+    [record] = read(make_pdf(b" ".join(drawn(*part) for part in parts)), "a.pdf")
+    assert record.text == "May 31st 2019 costs 12 50"
