@@ -34,7 +34,12 @@ def live_status(connection: Connection, watching: jobs.Kind | None = None) -> di
         and (problem := activity.worker_problem(connection, settings, watched.lane))
     ):
         found.append(activity.Notice("warning", problem))
-    states = [f"{job.id}{job.state}" for job in [*latest, watched] if job]
+    # An import's message grows just after it is done.
+    states = [
+        f"{job.id}{job.state}{len(job.message) if job.finished_at else ''}"
+        for job in [*latest, watched]
+        if job
+    ]
     return {
         "notices": found,
         "version": "-".join(map(str, [project.generation, project.data_version, *states])),

@@ -134,9 +134,9 @@ def _kinds(connection: Connection, project: Project, chance: random.Random) -> l
 
 def _start(connection: Connection, project: Project, task: queue.Task) -> bool:
     """False for a check whose label is no longer in use, which ends all of that label's checks."""
-    if task.kind != "check":
+    if task.kind in ("review", "held_out"):
         overlaps.begin(connection, project, task.document_id)
-    elif not checks.label_of(labels.load(connection, project.id), task.slot):
+    elif task.kind == "check" and not checks.label_of(labels.load(connection, project.id), task.slot):
         checks.drop(connection, project.id, task.slot)
         return False
     return True
@@ -156,19 +156,21 @@ def _hand_out(
         shown = (
             _for_check(document, checked) if checked else _for_review(connection, label_set, document, user)
         )
-        frozen = overlaps.proposals(connection, document.id) if document.people > 1 and not checked else None
-        if shown["spans"] is not None:
-            disputed = document.final.known.disputed if shown["ruling"] else ()
-            proposals = Proposals(alternatives=from_reviews(disputed, document.final, label_set))
-        else:
-            proposals = (
-                Proposals.thawed(frozen, label_set) if frozen else propose(connection, label_set, document)
-            )
         shown |= _for_anyone(connection, label_set, document, shown["labels"])
-    if document.people > 1 and not document.final.known.covered and not frozen and shown["spans"] is None:
+        final, unread = document.final, shown["spans"] is None
+        shared = document.people > 1 and unread and final.state in OPEN_STATES and not document.held_out
+        frozen = overlaps.proposals(connection, document.id) if shared else None
+        if frozen:
+            proposals = Proposals.thawed(frozen, label_set)
+        elif unread:
+            proposals = propose(connection, label_set, document)
+        else:  # of a dispute, a reviewer gets what was agreed, and the rest one key away
+            disputed = final.known.disputed if shown["ruling"] else ()
+            proposals = Proposals(alternatives=from_reviews(disputed, final, label_set))
+    if shared and not frozen:
         with database.write() as connection:  # the model and phrase memory move on before the next reader
             frozen = overlaps.freeze(connection, document.id, proposals.frozen(label_set))
-        proposals = Proposals.thawed(frozen, label_set)
+            proposals = Proposals.thawed(frozen, labels.load(connection, project.id))
     return View.model_validate(shown | dict(proposals.only(frozenset(shown["labels"]))))
 
 

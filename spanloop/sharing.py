@@ -73,7 +73,7 @@ def assign(database: Database, project_id: int, admin: User, wanted: Filter, nam
     given = 0
     for chunk in in_chunks(ids):
         with database.write() as connection:
-            given += assignments.assign(connection, project_id, chunk, person.id)
+            given += assignments.assign(connection, chunk, person.id)
     message = f"Assigned {counted(given, 'document')} to {person.name}."
     if given < len(ids):
         message += f" Left out {counted(len(ids) - given, 'document')} already reviewed."

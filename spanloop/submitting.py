@@ -53,7 +53,8 @@ def submit(database: Database, project_id: int, user: User, submission: Submissi
         if revision := _repeated_revision(connection, document, review, submission.key):
             return revision
         _refuse_if_stale(review, document, submission.base_revision)
-        if is_reading(review) and project.overlap_share:  # a program may review what it was never handed
+        # A program may review what it was never handed.
+        if is_reading(review) and document.people == 1 and overlaps.is_drawn(project, document.id):
             overlaps.begin(connection, project, document.id)
             document = documents.by_id(connection, label_set, document.id)
         _refuse_to_cut_overlap_short(review, document)

@@ -40,7 +40,7 @@ def work(site, project, user, spans=()):
     """Review whatever the queue gives, and return the views."""
     views = []
     while view := take(site, project, user):
-        views.append(view)
+        views.append(handout.open_document(site.database, project, user, view.document))  # as the screen does
         review(site, project, user, view.document, spans)
     return views
 
@@ -55,7 +55,7 @@ def states(site, project):
     return [document.final.state for document in stored_documents(site, project)]
 
 
-@pytest.mark.parametrize(("percent", "people"), [(25, 2), (50, 3)])
+@pytest.mark.parametrize(("percent", "people"), [(25, 2), (75, 3)])
 def test_the_chosen_share_is_read_by_that_many_people_working_at_once(site, percent, people):
     project, team = (
         overlapped(site, [f"text {n}" for n in range(40)], percent, people),
@@ -191,21 +191,28 @@ def test_declaring_the_rest_absent_ends_the_check_and_spares_what_it_found(site,
 
 
 @pytest.mark.parametrize("database_url", [None])
-def test_a_claim_steps_over_neither_others_assignments_nor_ones_own_overlaps(site):
-    def steps_of_a_claim(size):
-        records = [{"text": text, "meta": {"part": n % 2}} for n, text in enumerate(plain_texts(2 * size))]
+def test_a_round_takes_no_more_steps_in_a_larger_project(site):
+    """Neither others' assignments, nor overlaps that one has read, nor the rest of the queue are walked."""
+
+    def steps_of_a_round(size):
+        texts = plain_texts(10 * size)
+        records = [{"text": text, "meta": {"part": min(n % 10, 2)}} for n, text in enumerate(texts)]
         project, user, other = overlapped(site, records), make_user(site), make_user(site)
-        sharing.assign(site.database, project.id, other, Filter("all", meta=["part=1"]), other.name)
-        work(site, project, user)
+        sharing.assign(site.database, project.id, other, Filter("all", meta=["part=2"]), other.name)
+        for _ in range(size):
+            review(site, project, user, take(site, project, user).document)
         steps = []
 
         def count_steps(connection):
             connection.connection.set_progress_handler(lambda: steps.append(1), 1)
 
         event.listen(site.database.engine, "begin", count_steps)
-        assert ask(site, lambda c: queue.claim(c, project.id, user.id, ["review"], (), skipped=False)) is None
+        view = handout.open_document(site.database, project, user, take(site, project, user).document)
+        review(site, project, user, view.document)
+        ask(site, queue.waiting, project.id, user.id)
         event.remove(site.database.engine, "begin", count_steps)
         site.database.close()
         return len(steps)
 
-    assert 0 < steps_of_a_claim(40) < steps_of_a_claim(2) + 40
+    small = steps_of_a_round(2)
+    assert 0 < steps_of_a_round(40) < small + 150

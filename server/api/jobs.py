@@ -4,10 +4,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from spanloop.errors import NotFoundError
 from spanloop.store import jobs
 
-from ..context import current_project, reading, writing
+from ..context import current_project, current_user, reading, writing
 from .routing import Page, Paging, endpoint, page_of
+
+_STARTED_BY_REVIEWERS = ("mistakes", "curate")
 
 
 class Job(BaseModel, from_attributes=True):
@@ -33,10 +36,13 @@ def list_jobs(query: Paging) -> dict[str, Any]:
     return page_of([Job.model_validate(job) for job in found], query.limit, lambda job: job.id)
 
 
-@endpoint("GET", "/projects/<project>/jobs/<id:job>", "admin", Job)
+@endpoint("GET", "/projects/<project>/jobs/<id:job>", "reviewer", Job)
 def get_job(job: int) -> Job:
     """One job. Ask again until its state is done, failed or cancelled."""
-    return described_job(job)
+    found = described_job(job)
+    if found.kind not in _STARTED_BY_REVIEWERS and not current_user().at_least("admin"):
+        raise NotFoundError(f"Job {job} is not of a kind that reviewers start. An admin can see it.")
+    return found
 
 
 @endpoint("POST", "/projects/<project>/jobs/<id:job>/cancel", "admin", Job)

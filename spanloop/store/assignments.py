@@ -8,7 +8,7 @@ from spanloop.store.queue import NO_LEASE, READ_BY_USER
 from spanloop.store.tables import tasks
 
 
-def assign(connection: Connection, project_id: int, document_ids: Sequence[int], user_id: int) -> int:
+def assign(connection: Connection, document_ids: Sequence[int], user_id: int) -> int:
     """Give the person one task of each of these documents that has any, and count them."""
     query = select(*tasks.c["id", "document_id", "assignee_id", "holder_id"]).where(
         tasks.c.document_id.in_(document_ids), ~READ_BY_USER
@@ -17,7 +17,7 @@ def assign(connection: Connection, project_id: int, document_ids: Sequence[int],
     # Of an overlap's tasks the last one stays: their own, or else one that is nobody's.
     ranked = sorted(rows, key=lambda row: (user_id in row[2:], not row.assignee_id, not row.holder_id))
     chosen = list({row.document_id: row.id for row in ranked}.values())
-    theirs = update(tasks).where(tasks.c.id.in_(chosen), tasks.c.project_id == project_id)
+    theirs = update(tasks).where(tasks.c.id.in_(chosen))
     connection.execute(theirs.where(tasks.c.holder_id != user_id).values(NO_LEASE))
     return connection.execute(theirs.values(assignee_id=user_id)).rowcount
 

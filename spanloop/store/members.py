@@ -45,7 +45,7 @@ _IS_MEMBER, _IS_ADMIN = members.c.user_id.is_not(None), users.c.role == "admin"
 _ROLE = case((_IS_ADMIN, users.c.role), else_=func.coalesce(members.c.role, users.c.role))
 
 
-def _with_access(columns: Select[Any]) -> Select[Any]:
+def _with_access(columns: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
     """The pairs of a person and a project that they may work in, with their role there."""
     membership = and_(members.c.project_id == projects.c.id, members.c.user_id == users.c.id)
     return (
@@ -66,12 +66,12 @@ def enter(connection: Connection, user: User, project_name: str) -> tuple[Projec
     ).first()
     if row is None:
         raise NotFoundError(f"You are in no project named {project_name!r}. Check the name, or ask an admin.")
-    return Project(*row[:-1]), user._replace(role=row[-1])
+    return Project._make(row[:-1]), user._replace(role=row[-1])
 
 
 def projects_of(connection: Connection, user: User) -> list[Project]:
     rows = connection.execute(_PROJECTS.order_by(projects.c.name), {"user": user.id})
-    return [Project(*row[:-1]) for row in rows]
+    return [Project._make(row[:-1]) for row in rows]
 
 
 def listing(connection: Connection, project_id: int) -> list[Access]:
@@ -91,8 +91,9 @@ def people_in(connection: Connection, project_id: int) -> list[User]:
 def add(connection: Connection, project_id: int, user: User, role: MemberRole | None) -> None:
     """With no role, a new member has their account's, and a known one keeps theirs."""
     close(connection, project_id)
-    row = upsert(connection, members).values(project_id=project_id, user_id=user.id, role=role)
-    changed = {"role": func.coalesce(row.excluded.role, members.c.role)}
+    own = None if role == user.role else role  # so that it follows a later change to the account
+    row = upsert(connection, members).values(project_id=project_id, user_id=user.id, role=own)
+    changed = {"role": own if role else members.c.role}
     connection.execute(row.on_conflict_do_update(index_elements=list(members.primary_key), set_=changed))
     user_rows.change(connection, user.id, sees_open_projects=False)
 

@@ -24,7 +24,7 @@ def begin(connection: Connection, project: Project, document_id: int) -> bool:
     """Give a document a task for each reader, if it is drawn and nothing is known about it yet."""
     if not is_drawn(project, document_id):
         return False
-    own = (tasks.c.document_id == document_id) & (tasks.c.project_id == project.id)
+    own = tasks.c.document_id == document_id
     # Its task is locked before its state is read, so a claim and a review that meet here take turns.
     kinds = set(connection.scalars(select(tasks.c.kind).where(own).with_for_update()))
     state = connection.scalar(select(documents.c.state).where(documents.c.id == document_id))

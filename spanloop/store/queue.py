@@ -49,6 +49,8 @@ _USER, _PROJECT, _NOW = (
 )
 _TASK = select(*tasks.c[Task._fields])
 _IN_PROJECT = tasks.c.project_id == _PROJECT
+# Where the documents are known, `+ 0` keeps SQLite from walking the project's index instead of theirs.
+_ALSO_IN_PROJECT = tasks.c.project_id + 0 == _PROJECT
 _UNASSIGNED, _ASSIGNED = tasks.c.assignee_id.is_(None), tasks.c.assignee_id == _USER
 _UNLEASED = or_(tasks.c.holder_id.is_(None), tasks.c.holder_id == _USER, tasks.c.lease_ends_at < _NOW)
 _OWN_REVIEWS = exists().where(
@@ -78,12 +80,12 @@ _RARE_TASKS = select(
 _LOCK_PERSON = select(users.c.id).where(users.c.id == _USER).with_for_update(key_share=True)
 _HELD = _TASK.where(tasks.c.holder_id == _USER, _IN_PROJECT).order_by(tasks.c.leased_at).with_for_update()
 _OF_DOCUMENT = (
-    _TASK.add_columns(_UNASSIGNED | _ASSIGNED, _UNLEASED)
-    .where(_IN_PROJECT, tasks.c.document_id == bindparam("document"), visible(tasks), ~READ_BY_USER)
+    _TASK.add_columns(_UNASSIGNED | _ASSIGNED)
+    .where(_ALSO_IN_PROJECT, tasks.c.document_id == bindparam("document"), visible(tasks), ~READ_BY_USER)
     .where(or_(tasks.c.kind != "check", tasks.c.holder_id == _USER, _SKIPPED))
     .order_by(_UNASSIGNED, tasks.c.slot)
-    .with_for_update(of=tasks)
 )
+_LOCK_IF_FREE = _TASK.where(tasks.c.id == bindparam("task"), _UNLEASED).with_for_update()
 _CHANGE = update(tasks).where(tasks.c.id == bindparam("task"))
 
 
@@ -113,15 +115,15 @@ def claim_document(connection: Connection, project_id: int, user_id: int, docume
     rows = connection.execute(_OF_DOCUMENT, asker | {"document": document_id}).all()
     if not rows:
         return None
-    permitted = {Task(*task): unleased for *task, assignable, unleased in rows if assignable}
+    permitted = [Task(*task) for *task, assignable in rows if assignable]
     if not permitted:
         raise ConflictError("This document is assigned to someone else. An admin can change that.")
-    free = [task for task, unleased in permitted.items() if unleased]
-    if not free:
-        raise ConflictError("Someone else is working on this document. Try again in a few minutes.")
-    task = next((each for each in free if each in held), free[0])
-    _lease(connection, task, user_id, held)
-    return task
+    # One row is locked, never its siblings: a colleague's review locks them all, and would deadlock with us.
+    for task in sorted(permitted, key=lambda each: each not in held):
+        if task in held or connection.execute(_LOCK_IF_FREE, asker | {"task": task.id}).first():
+            _lease(connection, task, user_id, held)
+            return task
+    raise ConflictError("Someone else is working on this document. Try again in a few minutes.")
 
 
 def renew(connection: Connection, project_id: int, user_id: int) -> None:
@@ -141,22 +143,22 @@ def waiting(connection: Connection, project_id: int, user_id: int) -> Waiting:
     asker = _asker(project_id, user_id)
 
     def count(*conditions: ColumnElement[bool]) -> int:
-        query = select(func.count(tasks.c.document_id.distinct())).where(_IN_PROJECT, *conditions)
+        query = select(func.count(tasks.c.document_id.distinct())).where(*conditions)
         return connection.execute(query, asker).scalar_one()
 
     skips = select(reviews.c.document_id).where(
         reviews.c.user_id == _USER, reviews.c.status == "skipped", visible(reviews)
     )
     mine = _UNASSIGNED | _ASSIGNED
-    skipped = count(tasks.c.document_id.in_(skips), mine, _UNLEASED, ~READ_BY_USER)
+    skipped = count(_ALSO_IN_PROJECT, tasks.c.document_id.in_(skips), mine, _UNLEASED, ~READ_BY_USER)
     if _first_free(connection, asker, ["review", "held_out"], (), skipped=False, lock=False):
         return Waiting(True, skipped)
     return Waiting(
         False,
         skipped,
-        with_others=count(mine, ~_UNLEASED, ~READ_BY_USER),
-        assigned_to_others=count(tasks.c.assignee_id != _USER, ~READ_BY_USER),
-        for_colleagues=count(READ_BY_USER),
+        with_others=count(_IN_PROJECT, mine, ~_UNLEASED, ~READ_BY_USER),
+        assigned_to_others=count(_IN_PROJECT, tasks.c.assignee_id != _USER, ~READ_BY_USER),
+        for_colleagues=count(_IN_PROJECT, READ_BY_USER),
     )
 
 
@@ -176,7 +178,7 @@ def _first_free(
     for kind, where in _places_to_look(connection, asker, kinds):
         query = _head(kind, where, skipped, lock)
         if row := connection.execute(query, asker | {"exclude": list(exclude)}).first():
-            return Task(*row)
+            return Task._make(row)
     return None
 
 
@@ -195,7 +197,7 @@ def _places_to_look(
 
 
 @cache
-def _head(kind: Kind, where: _Range, skipped: bool, lock: bool) -> Select[Any]:
+def _head(kind: Kind, where: _Range, skipped: bool, lock: bool) -> Select[*tuple[Any, ...]]:
     query = _TASK.where(
         _IN_PROJECT,
         tasks.c.kind == kind,

@@ -41,12 +41,13 @@ def test_two_invited_annotators_disagree_and_a_reviewer_settles_it_by_keyboard(s
 
     page = join("the reviewer", "reviewer").page
     page.goto(f"{server.url}/projects/{project.name}/review")
+    expect(page.get_by_role("link", name="Go through them")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator(".difference")).to_have_count(2)
     expect(page.locator(".difference mark")).to_have_text(["Ada LovelacePER", "AdaPER", "LimaPER", "LimaLOC"])
-    left, right = (page.locator(".answer").nth(side).bounding_box() for side in (0, 1))
+    left, right = (page.locator(".side").nth(side).bounding_box() for side in (0, 1))
     assert left["y"] == right["y"]
-    expect(page.locator(".answer input").first).to_be_focused()
+    expect(page.locator(".side input").first).to_be_focused()
     for key in ("3", "2", "ArrowUp", "1", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_text("Nothing to settle")).to_be_visible()

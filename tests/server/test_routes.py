@@ -7,7 +7,7 @@ import pytest
 
 from spanloop import sharing
 from spanloop.server.access import RULES
-from spanloop.store import jobs, members, projects
+from spanloop.store import invitations, jobs, members, projects
 from spanloop.store.users import ROLES
 from tests.projects import ask, make_project, make_user, plain_texts, review, span, stored_documents
 
@@ -22,11 +22,13 @@ OUTSIDE_PROJECTS = {
 # What someone below admin may post to in a project. Whoever lowers a rule must say so here too.
 POSTED_BY = {
     "annotator": {
+        *["history.restore", "api.restore_revision"],
         *["api.predict_file", "api.tried_page_image", "api.next_fields", "api.confirm_fields"],
         *["api.next_task", "api.open_document", "api.add_review", "api.renew_leases", "api.predict"],
     },
     "reviewer": {
-        *["models.try_text", "adjudication.rule", "api.settle_document"],
+        *["adjudication.rule", "api.settle_document", "search.label_hits", "api.label_hits"],
+        *["changes.undo", "api.undo_change", "mistakes.check", "api.look_for_mistakes", "api.decide_mistake"],
     },
 }
 
@@ -69,6 +71,12 @@ def member(site, visitor, project, role, account="annotator"):
 
 
 @pytest.fixture
+def database_url():
+    """The gate asks both databases the same, and test_members.py runs that on both."""
+    return
+
+
+@pytest.fixture
 def secret(site):
     """A closed project, with the word in its name, text, labels, reviews, job and member."""
     record = {"id": SECRET, "text": f"Ada went to {SECRET}", "meta": {"place": SECRET}}
@@ -77,13 +85,13 @@ def secret(site):
     with site.database.write() as connection:
         projects.change(connection, project.id, name=SECRET, guidelines=SECRET)
         members.add(connection, project.id, insider, None)
+        invitations.issue(connection, project.id, "annotator")
         job = jobs.enqueue(connection, project.id, "predict", {"texts": [SECRET]})
     document = stored_documents(site, project)[0].id
     review(site, project, insider, document, [span(12, 20, SECRET)], comment=SECRET)
     return {"document": document, "job": job, "insider": insider.name}
 
 
-@pytest.mark.parametrize("database_url", [None])
 def test_every_route_has_a_rule_and_one_without_is_noticed_and_closed(app, visitor):
     assert without_rule(app) == []
     app.add_url_rule("/forgotten", "forgotten", lambda: "open")
@@ -91,7 +99,6 @@ def test_every_route_has_a_rule_and_one_without_is_noticed_and_closed(app, visit
     assert visitor("admin").get("/forgotten").status_code == 403
 
 
-@pytest.mark.parametrize("database_url", [None])
 def test_the_rules_below_admin_are_the_ones_meant(app):
     routes = routes_of(app)
     assert {
@@ -101,7 +108,6 @@ def test_the_rules_below_admin_are_the_ones_meant(app):
     assert [each for each in posts if each.endpoint not in POSTED_BY[each.needs]] == []
 
 
-@pytest.mark.parametrize("database_url", [None])
 def test_nothing_answers_a_stranger(app, visitor, secret):
     stranger = visitor()
     for route in [*routes_of(app), Route("GET", "/no-such-page", "", None)]:
@@ -158,7 +164,7 @@ def test_no_id_or_search_reaches_into_another_project(site, app, visitor, secret
         for query in ["", *queries]:
             response = route.ask(person, query, project=project.name, **secret)
             assert not [word for word in hidden if re.search(rf"{word}\b", response.text)], (route, query)
-            if re.search(r":(document|job)>", route.pattern):
+            if re.search(r"<id:(?!person>)", route.pattern):
                 assert response.status_code in (400, 403, 404), route
 
 
@@ -169,7 +175,7 @@ def test_no_route_shows_a_colleagues_answer_before_all_are_in(site, app, visitor
     ask(site, sharing.set_overlap, project.id, sharing.Overlap(percent=100))
     document = stored_documents(site, project)[0].id
     review(site, project, colleague, document, [span(12, 16, "LOC")], comment=SECRET)
-    answer = re.compile(rf'{SECRET}|"start": ?12\b|Oslo(</\w+>)*<small|"accepted": ?1')
+    answer = re.compile(rf'{SECRET}|"labels?": ?\[?"LOC"|Oslo(</\w+>)*<small|"accepted": ?1')
     queries = [
         "",
         "?show=all",
@@ -188,6 +194,10 @@ def test_no_route_shows_a_colleagues_answer_before_all_are_in(site, app, visitor
             if answer.search(route.ask(person, query, project=project.name, document=document).text)
         }
 
-    assert telling() == set()
+    def found_by_label():
+        return "Oslo" in person.get(f"/projects/{project.name}?show=all&label=LOC").text
+
+    assert (telling(), found_by_label()) == (set(), False)
     sharing.end_waiting(site.database, project.id)
     assert {"documents.show", "api.earlier_decisions"} <= telling()
+    assert found_by_label()
