@@ -58,6 +58,7 @@ def upgrade() -> None:
         "field_answers",
         ["document_id"],
         ["document", "project"],
+        sa.Column("generation", sa.Integer(), nullable=False),
         sa.Column("certainty", sa.Double()),
         sa.Column("answers", sa.Text(), nullable=False),
     )

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from spanloop.fields.answering import Calibrated, Gain
 from spanloop.fields.cases import Case
-from spanloop.fields.choosing import Weights, fit
+from spanloop.fields.choosing import Question, Weights, fit
 from spanloop.fields.cues import Sighting
-from spanloop.fields.evidence import PLAIN_VOTE, PLAIN_VOTE_OF_MANY, Evidence, gather_evidence
+from spanloop.fields.evidence import Evidence, as_a_list, gather_evidence, prior_weights
 from spanloop.fields.finding import Finder
 from spanloop.fields.opinion import Opinion, form_opinion
 from spanloop.fields.scoring import Outcome, judge
@@ -97,6 +97,8 @@ class Teacher:
         return form_opinion(self.field, others, self._rules)
 
     def _fit(self, trials: Sequence[_Trial]) -> _Fit:
+        prior = prior_weights(self.field, [trial.truth for trial in trials])
+
         def weights(without: int | None) -> Weights:
             questions = [
                 question
@@ -104,14 +106,25 @@ class Teacher:
                 if trial.fold != without
                 for question in trial.evidence.questions(trial.truth)
             ]
-            return fit(questions, PLAIN_VOTE_OF_MANY if self.field.many else PLAIN_VOTE, _STIFFNESS)
+            return fit(questions, prior, _STIFFNESS)
 
         by_fold = [weights(fold) for fold in range(_FOLDS)]
+        of_lists = self._fit_lists(trials, by_fold, prior) if self.field.many else {}
         outcomes = [
-            judge(self.field, evidence.weigh(by_fold[fold]), truth, evidence.text)
+            judge(self.field, evidence.weigh(by_fold[fold] | of_lists), truth, evidence.text)
             for fold, truth, evidence in trials
         ]
-        return _Fit(weights(None), outcomes)
+        return _Fit(weights(None) | of_lists, outcomes)
+
+    def _fit_lists(self, trials: Sequence[_Trial], by_fold: list[Weights], prior: Weights) -> Weights:
+        """A list is also wrong if it lacks a value that was no candidate, which only trying can show."""
+        questions = []
+        for fold, truth, evidence in trials:
+            answer = evidence.weigh_each(by_fold[fold])
+            questions.append(
+                Question([as_a_list(answer)], [judge(self.field, answer, truth, evidence.text).exact])
+            )
+        return fit(questions, {name: prior[name] for name in ("empty list", "list odds")}, _STIFFNESS)
 
 
 def _fold(text: str) -> int:

@@ -1,8 +1,8 @@
 """What speaks for each candidate, as features for the calibration to weigh."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from spanloop.fields.answers import Answer
@@ -10,13 +10,10 @@ from spanloop.fields.choosing import Features, Question, Weights, chances
 from spanloop.fields.finding import Finder
 from spanloop.fields.opinion import Opinion
 from spanloop.fields.values import Field, Mention, Value, normalise
-from spanloop.fields.voting import Tally, rank
+from spanloop.fields.voting import DECIMALS, Tally, rank
 
 LEAST_PROBABILITY = 0.001
 """Spans above this take part in the vote: pass it to `predict` as `every_above`."""
-PLAIN_VOTE: Weights = {"value": 2, "votes": 1, "absent": 2, "no votes": 1}
-"""The weights before any calibration."""
-PLAIN_VOTE_OF_MANY: Weights = {"votes": 0.2, "best vote": 0.6}
 
 _MOST_VOTED = {False: 10, True: 1_000}
 _MOST_SECONDED = {False: 3, True: 1_000}
@@ -32,13 +29,20 @@ class Evidence:
     absent: Features
 
     def weigh(self, weights: Weights) -> Answer:
-        options = list(self.candidates.values())
-        if self.field.many:
-            each = [chances(weights, [option])[0] for option in options]
-            absent = math.prod(1 - chance for chance in each)
-        else:
-            *each, absent = chances(weights, [*options, self.absent])
-        return rank(self.field, self.text, zip(self.candidates, each, strict=True), absent)
+        if not self.field.many:
+            *each, absent = chances(weights, [*self.candidates.values(), self.absent])
+            return rank(self.field, self.text, zip(self.candidates, each, strict=True), absent)
+        answer = self.weigh_each(weights)
+        confidence = round(chances(weights, [as_a_list(answer)])[0], DECIMALS)
+        candidates = (
+            each if each.value else each._replace(confidence=confidence) for each in answer.candidates
+        )
+        return replace(answer, candidates=tuple(candidates), confidence=confidence)
+
+    def weigh_each(self, weights: Weights) -> Answer:
+        """Many values, as if each were right or wrong by itself and no other could be missing."""
+        each = {mention: chances(weights, [option])[0] for mention, option in self.candidates.items()}
+        return rank(self.field, self.text, each.items(), math.prod(1 - chance for chance in each.values()))
 
     def questions(self, truth: tuple[Value, ...]) -> list[Question]:
         keys = {value.key for value in truth}
@@ -47,6 +51,21 @@ class Evidence:
         if self.field.many:
             return [Question([option], [is_right]) for option, is_right in zip(options, right, strict=True)]
         return [Question([*options, self.absent], [*right, not truth])]
+
+
+def as_a_list(answer: Answer) -> Features:
+    """What speaks for a list of many values being right and whole."""
+    kind = "list" if answer.first[0].value else "empty list"
+    return {kind: 1, "list odds": _log(answer.confidence) - _log(1 - answer.confidence)}
+
+
+def prior_weights(field: Field, truths: Sequence[tuple[Value, ...]]) -> Weights:
+    """The plain vote. Where a field is hardly ever absent, finding nothing more likely means a miss."""
+    absent = sum(not truth for truth in truths)
+    odds = min(0, math.log((absent + 0.5) / (len(truths) - absent + 0.5)))
+    if field.many:
+        return {"votes": 0.2, "best vote": 0.6, "empty list": odds, "list odds": 0.6}
+    return {"value": 2, "votes": 1, "absent": 2 + odds, "no votes": 1}
 
 
 def gather_evidence(

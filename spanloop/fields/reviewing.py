@@ -1,5 +1,6 @@
 """Answers that wait for a person, and confirming them."""
 
+import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -31,16 +32,21 @@ _EXAMPLES = {
 
 
 def save_answers(
-    connection: Connection, project_id: int, answers: Mapping[int, Mapping[str, Answer]]
+    connection: Connection, project_id: int, answers: Mapping[int, Mapping[str, Answer]], generation: int = 0
 ) -> None:
-    """The project must be locked. A document takes its place by its least certain open field."""
+    """A document takes its place by its least certain open field, and a held-out one by chance."""
+    projects.lock(connection, project_id)
     label_set, declared = labels.load(connection, project_id), fields.load(connection, project_id)
     rows = {}
     for document in documents.by_ids(connection, label_set, sorted(answers)):
         own = {name: answer for name, answer in answers[document.id].items() if name in declared}
-        open_ones = [answer for name, answer in own.items() if truth_of(declared[name], document) is None]
-        rows[document.id] = own, min((answer.confidence for answer in open_ones), default=None)
-    field_answers.save(connection, label_set, rows)
+        open_ones = [
+            each.confidence for name, each in own.items() if truth_of(declared[name], document) is None
+        ]
+        if document.held_out and open_ones:
+            open_ones = [random.Random(document.fingerprint).random()]
+        rows[document.id] = own, min(open_ones, default=None)
+    field_answers.save(connection, label_set, rows, generation)
 
 
 def reorder(connection: Connection, label_set: LabelSet, document_ids: Sequence[int]) -> None:

@@ -9,7 +9,7 @@ from spanloop.fields.values import Field, Mention
 from spanloop.spans import Suggestion
 
 _MOST_CANDIDATES = 6
-_DECIMALS = 4
+DECIMALS = 4
 
 
 @dataclass(slots=True)
@@ -44,10 +44,10 @@ def vote(field: Field, finder: Finder, suggestions: Iterable[Suggestion]) -> dic
 def rank(field: Field, text: str, chances: Iterable[tuple[Mention, float]], absent: float) -> Answer:
     """From the chance of each value, and that the field is not present."""
     candidates = [
-        Candidate(value.shown, text[start:end], round(chance, _DECIMALS), start, end)
+        Candidate(value.shown, text[start:end], round(chance, DECIMALS), start, end)
         for (start, end, value), chance in sorted(chances, key=lambda pair: -pair[1])
     ]
-    not_present = Candidate(None, None, round(absent, _DECIMALS))
+    not_present = Candidate(None, None, round(absent, DECIMALS))
     if not field.many:
         best = sorted([*candidates, not_present], key=lambda each: -each.confidence)[:_MOST_CANDIDATES]
         return Answer(tuple(best), 1, best[0].confidence)
@@ -57,7 +57,7 @@ def rank(field: Field, text: str, chances: Iterable[tuple[Mention, float]], abse
     for each in candidates:
         whole *= max(each.confidence, 1 - each.confidence)
     ordered = candidates if likely else [not_present, *candidates]
-    return Answer(tuple(ordered), likely or 1, round(whole, _DECIMALS), many=True)
+    return Answer(tuple(ordered), likely or 1, round(whole, DECIMALS), many=True)
 
 
 def unweighed(field: Field, text: str, suggestions: Iterable[Suggestion]) -> Answer:

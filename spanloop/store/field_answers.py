@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, func, select, tuple_
+from sqlalchemy import Connection, Row, Select, delete, exists, func, select, tuple_
 
 from spanloop.fields.answers import Answer, Candidate
 from spanloop.reviews import OPEN_STATES
@@ -12,6 +12,7 @@ from spanloop.store.bulk import insert_many
 from spanloop.store.database import in_chunks, upsert
 from spanloop.store.field_tables import field_answers, field_results
 from spanloop.store.labels import LabelSet
+from spanloop.store.projects import Project
 from spanloop.store.tables import documents, models, visible
 
 
@@ -19,12 +20,14 @@ def save(
     connection: Connection,
     label_set: LabelSet,
     answered: Mapping[int, tuple[Mapping[str, Answer], float | None]],
+    generation: int,
 ) -> None:
-    """For each document, its answers and its certainty."""
+    """For each document, its answers and its certainty. With no `generation`, the stored one stays."""
     rows = [
         {
             "document_id": document_id,
             "project_id": label_set.project_id,
+            "generation": generation,
             "certainty": certainty,
             "answers": [(label_set.ids[name], *astuple(answer)) for name, answer in answers.items()],
         }
@@ -32,7 +35,10 @@ def save(
     ]
     if rows:
         statement = upsert(connection, field_answers)
-        new = {name: statement.excluded[name] for name in ("certainty", "answers")}
+        new = {
+            name: statement.excluded[name]
+            for name in ("certainty", "answers", *(["generation"] if generation else []))
+        }
         connection.execute(statement.on_conflict_do_update(index_elements=["document_id"], set_=new), rows)
 
 
@@ -47,6 +53,21 @@ def load(connection: Connection, label_set: LabelSet, ids: Sequence[int]) -> dic
         for chunk in in_chunks(ids)
         for row in connection.execute(query.where(field_answers.c.document_id.in_(chunk)))
     }
+
+
+def stale_held_out(connection: Connection, project: Project, limit: int) -> list[int]:
+    """The held-out documents that the live model has not answered."""
+    answered = exists().where(
+        field_answers.c.document_id == documents.c.id, field_answers.c.generation >= project.generation
+    )
+    query = select(documents.c.id).where(
+        documents.c.project_id == project.id,
+        documents.c.state.in_(OPEN_STATES),
+        documents.c.held_out,
+        visible(documents),
+        ~answered,
+    )
+    return list(connection.scalars(query.limit(limit)))
 
 
 def least_certain(
@@ -65,12 +86,10 @@ def count_open(connection: Connection, project_id: int) -> int:
 
 
 def _open(query: Select[*tuple[Any, ...]], project_id: int) -> Select[*tuple[Any, ...]]:
-    """People accept what they are shown, so a held-out document is never offered with answers."""
     return query.join(documents).where(
         field_answers.c.project_id == project_id,
         field_answers.c.certainty.is_not(None),
         documents.c.state.in_(OPEN_STATES),
-        ~documents.c.held_out,
     )
 
 

@@ -58,6 +58,7 @@ field_answers = Table(
     metadata,
     owner("document_id", "documents"),
     owner("project_id", "projects"),
+    required("generation", Integer),  # the project's, when a held-out document was answered
     Column("certainty", Double),  # of its least certain open field; null once none is open
     required("answers", JsonText),  # by label id
     PrimaryKeyConstraint("document_id"),

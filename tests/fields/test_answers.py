@@ -130,6 +130,18 @@ def test_an_overconfident_model_is_calibrated_and_never_sure():
     assert not given_answer.sure
 
 
+@pytest.mark.parametrize("many", [False, True])
+def test_finding_nothing_is_not_taken_for_absence_where_the_field_is_always_present(many):
+    field = Field("shop", many=many)
+    known = cases(field, [{"id": day, "text": f"Ada {day}", "fields": {"shop": "Ada"}} for day in range(80)])
+    unseen = [Unseen(case, votes(field, case.text, ("Ada", 0.99))) for case in known]
+    answerer = Answerer([calibrated(field, known, unseen)], 0.95)
+    nothing = answerer.answer("Someone else", Prediction((), (), 0, 2))["shop"]
+    assert not nothing.sure
+    assert all(each.confidence < 0.5 for each in nothing.candidates if each.value is None)
+    assert answerer.answer("Ada 1", Prediction(tuple(unseen[0].spans), (), 0, 2))["shop"].sure
+
+
 def test_a_second_opinion_rescues_a_model_that_finds_nothing_and_survives_saving(tmp_path):
     known = cases(TOTAL, receipts(60))
     own = calibrated(TOTAL, known, [Unseen(case, []) for case in known])

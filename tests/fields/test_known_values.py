@@ -99,11 +99,11 @@ def test_renaming_a_label_takes_its_values_along(site):
 
 
 def test_confirming_closes_one_field_and_is_no_review(site):
-    texts = [*plain_texts(2), *plain_texts(1, held_out=True)]
+    texts = plain_texts(2)
     project = project_with(site, texts)
     for name, kind in (("who", "text"), ("when", "date")):
         ask(site, declaring.declare, project.id, name, kind)
-    first, second, held_out = (document.id for document in stored_documents(site, project))
+    first, second = (document.id for document in stored_documents(site, project))
 
     def answers(who, when):
         return {
@@ -115,7 +115,7 @@ def test_confirming_closes_one_field_and_is_no_review(site):
         site,
         reviewing.save_answers,
         project.id,
-        {first: answers(0.9, 0.2), second: answers(0.5, 0.6), held_out: answers(0.1, 0.1)},
+        {first: answers(0.9, 0.2), second: answers(0.5, 0.6)},
     )
     assert ask(site, reviewing.least_certain, project.id, 9) == [(0.2, first), (0.5, second)]
     assert ask(site, reviewing.least_certain, project.id, 9, (0.2, first)) == [(0.5, second)]

@@ -47,6 +47,7 @@ def spanloop(home):
 @pytest.fixture(scope="module")
 def trained(home, spanloop):
     unknown = [{"text": record["text"]} for record in receipts(8, seed=2)]
+    unknown.append({"text": plain_texts(1, held_out=True)[0]})
     spanloop("import", "shop", RECORDS, records=[*receipts(120), SECRET, *unknown])
     assert "all fields" in spanloop("train", "shop")
     site = open_site(Settings(home=home))
@@ -91,16 +92,13 @@ def test_held_out_documents_are_only_measured_on(trained, spanloop):
 def test_rescoring_stores_answers_for_the_documents_without_values(trained):
     site, project = trained
     run_attended(site, project.id, "score", {}, lambda *_: None)
-    waiting = [
-        each.id for each in stored_documents(site, project) if each.fields is None and not each.held_out
-    ]
-    order = ask(site, reviewing.least_certain, project.id, 100)
-    assert sorted(key for _, key in order) == waiting
+    waiting = {each.id: each.held_out for each in stored_documents(site, project) if each.fields is None}
+    order = [pair for pair in ask(site, reviewing.least_certain, project.id, 100) if pair[1] in waiting]
+    assert (len(order), set(waiting.values())) == (len(waiting), {True, False})
     with site.database.read() as connection:
-        stored = reviewing.stored_answers(site, connection, project, waiting)
-    assert [min(each.confidence for each in stored[key].values()) for _, key in order] == sorted(
-        own for own, _ in order
-    )
+        stored = reviewing.stored_answers(site, connection, project, list(waiting))
+    for certainty, key in order:  # the model has no say in which held-out documents are reviewed
+        assert (certainty == min(each.confidence for each in stored[key].values())) != waiting[key]
 
 
 def test_the_wanted_accuracy_and_a_renaming_apply_without_training(trained, spanloop):
