@@ -35,6 +35,8 @@ _SECTIONS: dict[str, dict[str, str]] = {
         "team.show": "Team",
     },
 }
+_REACHED_FROM = {"history": "documents", "deletion": "changes"}
+"""Blueprints with no page above, and the one that each is shown under."""
 
 
 class Link(NamedTuple):
@@ -79,8 +81,6 @@ def project_menu() -> Menu:
 
 
 def _is_offered(endpoint: str) -> bool:
-    if endpoint not in current_app.view_functions:
-        return False
     rule = RULES[current_app.view_functions[endpoint]]
     return rule == "anyone" or current_user().at_least(rule)
 
@@ -90,5 +90,6 @@ def _nearest_page() -> str | None:
     listed = [endpoint for pages in _SECTIONS.values() for endpoint in pages if _is_offered(endpoint)]
     if request.endpoint in listed:
         return request.endpoint
-    related = [endpoint for endpoint in listed if endpoint.partition(".")[0] == request.blueprint]
+    family = _REACHED_FROM.get(request.blueprint or "", request.blueprint)
+    related = [endpoint for endpoint in listed if endpoint.partition(".")[0] == family]
     return next((endpoint for endpoint in related if endpoint != "documents.annotate"), None)

@@ -1,6 +1,8 @@
 // Keeps a project's page current. It polls the small activity fragment, and fetches the whole
 // page again only when that says something has changed.
 
+export {};
+
 const POLL_MILLISECONDS = 1000;
 
 /** @param {string} url */

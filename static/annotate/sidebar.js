@@ -22,7 +22,7 @@ function describeFocus({ focusedMark, view }) {
 }
 
 /** @param {View} view */
-function showDetails({ id, meta, comments, notice, status }) {
+function showDetails({ document, id, meta, comments, notice, status }) {
   fill(byId("meta"), [id, meta], () =>
     [["id", id], ...Object.entries(meta)].flatMap(([name, value]) => [
       element("dt", {}, String(name)),
@@ -35,6 +35,7 @@ function showDetails({ id, meta, comments, notice, status }) {
       element("p", { class: "notice warning" }, element("b", {}, `${by}: `), element("bdi", {}, text)),
     ),
   ]);
+  byId("history").setAttribute("href", `documents/${document}`);
   byId("status").hidden = !status;
   byId("status").textContent = status && STATUS_NAMES[status];
 }

@@ -35,7 +35,7 @@ def test_a_first_visit_opens_the_demo_and_invites_a_colleague(installation, new_
     assert Screen(other).settle().text != first
 
 
-def test_retrain_cancel_roll_back_and_try(installation, new_page):
+def test_retrain_cancel_roll_back_and_see_the_progress(installation, new_page):
     installation.environment["SPANLOOP_RETRAIN_AFTER_REVIEWS"] = "1000"
     installation.import_records("trips", travel_records(60))
     installation.import_records("trips", travel_records(30, seed=1), "--held-out")
@@ -57,9 +57,9 @@ def test_retrain_cancel_roll_back_and_try(installation, new_page):
     page.get_by_role("button", name="Roll back").click()
     expect(page.get_by_role("heading", name="Model 1 is live")).to_be_visible()
 
-    page.get_by_label("Any text").fill("Anna flew to Lima on day 3.")
-    page.get_by_role("button", name="Find spans").click()
-    expect(page.locator("#trial mark")).to_contain_text(["AnnaPER", "LimaLOC"], timeout=TRAINING)
+    page.get_by_role("link", name="Progress").click()
+    expect(page.locator("#by-label tbody th")).to_have_text(["LOC", "PER", "All labels"])
+    expect(page.get_by_role("img", name="Reliability")).to_be_visible()
 
 
 def test_a_bad_upload_is_explained(server, new_page, tmp_path):

@@ -4,9 +4,10 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from spanloop.store import projects, tables
+from spanloop import labelling
+from spanloop.store import checks, labels, projects, tables
 from tests.browser.screen import Case, Desk, Screen
-from tests.projects import make_project, make_user, plain_texts, review, span
+from tests.projects import ask, exported, make_project, make_user, plain_texts, review, span
 
 
 def test_what_was_just_labelled_is_suggested_next_until_mostly_rejected(server, new_page):
@@ -141,3 +142,31 @@ def test_a_link_to_a_document_that_someone_holds_falls_back_on_the_queue(server,
     other.open(f"{desk.url}?document={desk.documents[0].id}")
     expect(other.page.get_by_role("alert")).to_contain_text("Someone else is working on this document")
     assert other.text == desk.documents[2].text
+
+
+def test_a_suggestion_names_its_source(server, new_page):
+    [text] = plain_texts(1)
+    project = make_project(server.site, [{"text": text, "spans": [span(0, 3, "PER")], "source": "model"}])
+    screen = Screen(new_page())
+    server.sign_in(screen.page, "annotator")
+    screen.open(f"{server.url}/projects/{project.name}/annotate")
+    expect(screen.tag(screen.find("Ada", "PER"))).to_contain_text("in.jsonl")
+    screen.page.get_by_role("link", name="History").click()
+    expect(screen.page.locator("main")).to_contain_text(text)
+
+
+def test_a_check_for_a_new_label_keeps_its_key_and_the_other_spans(server, new_page):
+    site, [text] = server.site, plain_texts(1)
+    project = make_project(site, [{"text": text, "spans": [span(0, 3, "PER")]}], ["PER"])
+    ask(site, labelling.add_label, project.id, "LOC", False)
+    ask(site, checks.add, ask(site, labels.load, project.id), "LOC", 0)
+    screen = Screen(new_page())
+    server.sign_in(screen.page, "annotator")
+    screen.open(f"{server.url}/projects/{project.name}/annotate")
+    expect(screen.page.locator(".span.context")).to_have_text("PER")
+    screen.jump_to(12)
+    screen.press("1")
+    assert screen.spans == []
+    screen.press("2")
+    screen.submit()
+    assert exported(site, project)[0]["spans"] == [span(0, 3, "PER"), span(12, 16, "LOC")]

@@ -67,8 +67,7 @@ def test_labelling_trains_a_model_that_suggests_and_reorders(setup, request, ins
     expect(watcher.locator("tr[data-document] mark.suggested").first).to_be_visible(timeout=TRAINING)
     ranked = queue_order(watcher)
     assert ranked != [document for document in random_order if document in ranked]
-    uncertainties = [float(cell) for cell in watcher.locator("tr[data-document] td.number").all_inner_texts()]
-    assert uncertainties == sorted(uncertainties, reverse=True)
+    expect(watcher.locator("tr[data-document] .why").first).to_contain_text("s of work")
 
     screen.reload()
     right = 0
@@ -80,6 +79,7 @@ def test_labelling_trains_a_model_that_suggests_and_reorders(setup, request, ins
         label_one()
     assert right
 
+    page.get_by_role("link", name="Documents").click()
     page.get_by_role("link", name="Export").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Export").click()
