@@ -55,8 +55,9 @@ class Evidence:
 
 def as_a_list(answer: Answer) -> Features:
     """What speaks for a list of many values being right and whole."""
-    kind = "list" if answer.first[0].value else "empty list"
-    return {kind: 1, "list odds": _log(answer.confidence) - _log(1 - answer.confidence)}
+    if answer.first[0].value is None:
+        return {"empty list": 1, "list odds": _log(answer.confidence)}
+    return {"list": 1, "list odds": _log(answer.confidence) - _log(1 - answer.confidence)}
 
 
 def prior_weights(field: Field, truths: Sequence[tuple[Value, ...]]) -> Weights:
@@ -64,7 +65,7 @@ def prior_weights(field: Field, truths: Sequence[tuple[Value, ...]]) -> Weights:
     absent = sum(not truth for truth in truths)
     odds = min(0, math.log((absent + 0.5) / (len(truths) - absent + 0.5)))
     if field.many:
-        return {"votes": 0.2, "best vote": 0.6, "empty list": odds, "list odds": 0.6}
+        return {"votes": 0.2, "best vote": 0.6, "empty list": 2 + odds, "list odds": 0.6}
     return {"value": 2, "votes": 1, "absent": 2 + odds, "no votes": 1}
 
 
