@@ -1,50 +1,73 @@
-"""Test F1 after 200 documents, through the commands that a user types, with default settings.
+"""Test F1 after 50, 200 and 1,000 sentences, beside spaCy and transformers' token classifier.
 
-python -m bench.accuracy CORPORA, where CORPORA/NAME holds train.jsonl and test.jsonl.
+python -m bench.accuracy CORPORA [--encoder NAME] [--only SYSTEM]
 """
 
-import json
-import re
-import tempfile
-import time
-from itertools import islice
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import click
 
-from tests.installation import Installation
+from bench import corpora, results
+from bench.results import kept, table
+from bench.transformers_peer import StartAndEndFlags, TokenClassifier
+from spanloop.model.boundary import BoundaryModel
+from spanloop.model.encoders import SMALL
+from spanloop.model.rounds import train_anew
+from spanloop.spans import Example
 
-DOCUMENTS = 200
-RUNS = [
-    ("mit-restaurant", None),
-    ("uner-zh-gsdsimp", None),
-    ("ncbi-disease", None),
-    ("litbank", None),
-    ("wikigold", None),
-    ("wnut17", None),
-    ("mit-restaurant", "facebook/bart-base"),
-    ("mit-restaurant", "FacebookAI/roberta-base"),
-]
+SIZES = (50, 200, 1_000)
+SYSTEMS = ("ours", "token classifier", "spaCy", "plain recipe")
+SMALL_RATE = 2e-4
+PLAIN_CORPUS, PLAIN_ENCODER, PLAIN_RATE = "mit-restaurant", "facebook/bart-base", 1e-4
 
 
-def measure(corpus: Path, encoder: str | None) -> str:
-    with tempfile.TemporaryDirectory() as folder, (corpus / "train.jsonl").open() as file:
-        spanloop = Installation(folder)
-        spanloop.run("import", "bench", "-", stdin="".join(islice(file, DOCUMENTS)))
-        started = time.monotonic()
-        trained = spanloop.run("train", "bench", *(["--encoder", encoder] if encoder else [])).stdout
-        seconds = time.monotonic() - started
-        figures = json.loads(spanloop.run("evaluate", "bench", corpus / "test.jsonl", "--json").stdout)
-    documents, used = re.findall(r"on (\d+) documents .*\((.+);", trained)[0]
-    return f"| {corpus.name} | `{used}` | {documents} | {seconds:.0f} s | {100 * figures['f1']:.1f} |"
+def measure(
+    system: str, encoder: str, rate: float, examples: Sequence[Example], test: Sequence[Example]
+) -> float:
+    labels = corpora.labels_of(examples)
+    if system == "ours":
+        model = BoundaryModel.from_encoder(encoder, labels)
+        train_anew(model, examples, seconds=1e9, on_progress=lambda _: None)
+        return corpora.model_f1(model, test)
+    if system == "spaCy":
+        from bench.spacy_peer import Recogniser
+
+        recogniser = Recogniser(labels, seed=0)
+        recogniser.train(examples)
+        return recogniser.f1(test)
+    kind = TokenClassifier
+    if system == "plain recipe":
+        kind, encoder, rate = StartAndEndFlags, PLAIN_ENCODER, PLAIN_RATE
+    peer = kind(encoder, labels, seed=0)
+    peer.train(encoder, rate, examples)
+    return corpora.f1_of(test, peer.predict(test))
 
 
 @click.command()
-@click.argument("corpora", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
-def main(corpora: Path) -> None:
-    click.echo("| corpus | encoder | trained on | `train` took | test F1 |\n| --- | --- | --- | --- | --- |")
-    for name, encoder in RUNS:
-        click.echo(measure(corpora / name, encoder))
+@click.argument("folder", metavar="CORPORA", type=corpora.ARGUMENT)
+@click.option("--encoder", default=SMALL, help="For our model and the token classifier.")
+@click.option(
+    "--rate", default=SMALL_RATE, help="The token classifier's learning rate. Lower it for a larger encoder."
+)
+@click.option("--only", type=click.Choice(SYSTEMS), multiple=True)
+@results.option
+def main(folder: Path, encoder: str, rate: float, only: Sequence[str], results: Path) -> None:
+    rows = []
+    for name in corpora.LOOP_CORPORA:
+        pool, test = corpora.pool(folder, name, seed=0), corpora.read(folder, name, "test")
+        cells = {system: [] for system in only or SYSTEMS}
+        for system, size in product(cells, SIZES):
+            if system != "plain recipe" or name == PLAIN_CORPUS:
+                on = Path(encoder).name if system in SYSTEMS[:2] else "own"
+                run = partial(measure, system, encoder, rate, pool[:size], test)
+                cells[system].append(
+                    f"{100 * kept(results, f'accuracy-{name}-{system}-{on}-{size}', run):.1f}"
+                )
+        rows.append([name, *map(" / ".join, cells.values())])
+    click.echo(table(["corpus", *(only or SYSTEMS)], rows))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The public corpora that the benchmarks read: CORPORA/NAME holds train.jsonl, test.jsonl and maybe dev.jsonl."""
+"""The public corpora that benchmarks read. CORPORA/NAME holds train.jsonl, test.jsonl and maybe dev.jsonl."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -11,6 +11,8 @@ from spanloop.formats.native import agreed_spans
 from spanloop.formats.reading import Reader
 from spanloop.formats.source import Source
 from spanloop.importing.splitting import cut, find_cuts
+from spanloop.model.boundary import BoundaryModel
+from spanloop.model.inference import predict
 from spanloop.spans import Example, Known, Prediction, Span, Suggestion
 
 ARGUMENT = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
@@ -30,15 +32,20 @@ def read(corpora: Path, name: str, *splits: str) -> list[Example]:
 
 
 def pool(corpora: Path, name: str, seed: int) -> list[Example]:
-    """In random order. An hour would use up crossner-politics's 200 training sentences, so it gets its dev ones too."""
+    """In random order. An hour would use up crossner-politics's train file, so its dev file is added."""
     examples = read(corpora, name, "train", *["dev"] * (name == "crossner-politics"))
     return random.Random(seed).sample(examples, min(len(examples), MOST_POOL))
 
 
-def labels_of(examples: list[Example]) -> list[str]:
+def labels_of(examples: Sequence[Example]) -> list[str]:
     return sorted(examples[0].known.covered)
 
 
 def f1_of(examples: Sequence[Example], found: Iterable[Iterable[Span]]) -> float:
     predictions = (Prediction(tuple(Suggestion(*span, None) for span in spans), (), 0, 0) for spans in found)
     return scores(judge(each.known, guess) for each, guess in zip(examples, predictions, strict=True))["f1"]
+
+
+def model_f1(model: BoundaryModel, test: Sequence[Example]) -> float:
+    predictions = predict(model, (example.text for example in test))
+    return f1_of(test, ([span.span for span in each.suggestions] for each in predictions))

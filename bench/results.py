@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,3 +25,11 @@ def kept(results: Path, name: str, run: Callable[[], Any]) -> Any:
         results.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps({"result": result, "processor_seconds": time.process_time() - started}))
     return json.loads(file.read_text())["result"]
+
+
+def table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """In Markdown, as the docs have it."""
+    return "".join(
+        "| " + " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row) + " |\n"
+        for row in (titles, ["---"] * len(titles), *rows)
+    )

@@ -30,6 +30,9 @@ from .field_training import read_fields
 from .run import Run
 from .training_data import Snapshot, take_snapshot, usual_encoder
 
+# Someone who has made their first few reviews is waiting for suggestions.
+_FEW_CHARACTERS, _FIRST_SECONDS = 8_000, 12
+
 
 def perform(run: Run) -> None:
     started = time.monotonic()
@@ -51,7 +54,7 @@ def perform(run: Run) -> None:
     parent = snapshot.live if model and model.encoder_name == encoder and not thorough else None
     if not (model and parent):
         model = BoundaryModel.from_encoder(encoder, list(snapshot.label_set.ids))
-    _teach(run, model, snapshot, parent, thorough)
+    taught_by = _teach(run, model, snapshot, parent, thorough)
     measured = _measure(run, model, snapshot)
     answerer = fields.calibrate(model, snapshot, thorough) if fields else None
     answers = fields.measure(model, answerer) if fields else []
@@ -100,7 +103,7 @@ def perform(run: Run) -> None:
             for path in (run.site.models_folder / folder).parent.iterdir()
             if f"{project.id}/{path.name}" not in kept
         ]
-        run.finish(connection, _summary(stored), {"model": stored.number})
+        run.finish(connection, _summary(stored, taught_by), {"model": stored.number})
     for path in unused:
         shutil.rmtree(path, ignore_errors=True)
 
@@ -119,7 +122,9 @@ def _encoder(run: Run, snapshot: Snapshot, thorough: bool) -> str:
         return str(asked)
     with run.site.database.read() as connection:
         encoder = usual_encoder(connection, snapshot.project, run.site.settings)
-    return larger_encoder(encoder) if thorough and encoder != run.site.settings.encoder else encoder
+    if thorough and encoder != run.site.settings.encoder:
+        return larger_encoder(encoder, [example.text for example in snapshot.training.values()])
+    return encoder
 
 
 def _live_model(run: Run, snapshot: Snapshot) -> BoundaryModel | None:
@@ -130,8 +135,8 @@ def _live_model(run: Run, snapshot: Snapshot) -> BoundaryModel | None:
     return None
 
 
-def _teach(run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | None, thorough: bool) -> None:
-    """`parent` is the stored model whose weights these are, if any."""
+def _teach(run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | None, thorough: bool) -> str:
+    """Return what it learnt from. `parent` is the stored model whose weights these are, if any."""
     settings, version = run.site.settings, snapshot.project.data_version
     examples = list(snapshot.training.values())
     attributes_before = model.attributes
@@ -139,15 +144,17 @@ def _teach(run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | N
     model.set_attributes(learnable(snapshot.label_set.attributes, examples))
     since = parent.data_version if parent else -1
     lessons = weak.lessons(run.site.database, snapshot.project.id, examples, since, seed=version)
-    message = f"learning from {counted(len(snapshot.last_reviews), 'document')} {lessons.note}".rstrip()
+    taught_by = f"{counted(len(snapshot.last_reviews), 'document')} {lessons.note}".rstrip()
     terms = Terms(
         seconds=settings.thorough_seconds if thorough else settings.train_seconds,
-        on_progress=lambda fraction: run.report(fraction, message),
+        on_progress=lambda fraction: run.report(fraction, f"learning from {taught_by}"),
         seed=version,
     )
     if not parent:
+        if not thorough and sum(len(each.text) for each in examples + lessons.examples) < _FEW_CHARACTERS:
+            terms["seconds"] = min(terms["seconds"], _FIRST_SECONDS)
         train_anew(model, examples, weak=lessons.examples, thorough=thorough, **terms)
-        return
+        return taught_by
     unseen, seen = snapshot.split_for(parent)
     # The data version also counts what changes old reviews' meaning, such as a label declared absent.
     only_reviews = 0 < version - parent.data_version <= 2 * len(unseen)
@@ -156,6 +163,7 @@ def _teach(run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | N
         train_further(model, unseen, learnt=earlier, **terms)
     else:
         train_further(model, unseen, changed=earlier, **terms)
+    return taught_by
 
 
 def _measure(run: Run, model: BoundaryModel, snapshot: Snapshot) -> Assessment:
@@ -170,9 +178,9 @@ def _measure(run: Run, model: BoundaryModel, snapshot: Snapshot) -> Assessment:
     return assessing.assess(snapshot.held_out, predictions(), choices, snapshot.label_set)
 
 
-def _summary(model: Model) -> str:
+def _summary(model: Model, taught_by: str) -> str:
     return (
-        f"Trained model {model.number} on {counted(model.documents, 'document')} in {model.seconds:.0f} s "
+        f"Trained model {model.number} on {taught_by} in {model.seconds:.0f} s "
         f"({model.encoder}; {model.device}). {model.verdict}"
     )
 

@@ -1,7 +1,7 @@
 """Training an encoder through small low-rank additions to its weights (LoRA).
 
-The weights themselves need no gradient, no optimiser state and no cast at every step, which saves a third of
-the time and most of the memory. The additions are folded in at the end, so a saved model has no trace of them.
+The weights themselves need no gradient, no optimiser state and no cast at every step, which saves time and
+most of the memory. The additions are folded in at the end, so a saved model has no trace of them.
 """
 
 from collections.abc import Iterator

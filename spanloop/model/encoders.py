@@ -9,13 +9,12 @@ from spanloop.errors import ModelError
 from spanloop.model.hardware import best_device
 from spanloop.model.pretrained import load_tokenizer
 
-ENGLISH = {"cpu": "sentence-transformers/all-MiniLM-L6-v2", "cuda": "FacebookAI/roberta-base"}
+SMALL = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH = {"cpu": "distilbert/distilroberta-base", "cuda": "FacebookAI/roberta-base"}
 MULTILINGUAL = {"cpu": "distilbert/distilbert-base-multilingual-cased", "cuda": "FacebookAI/xlm-roberta-base"}
-
-_LARGER = {
-    "cpu": {ENGLISH["cpu"]: "FacebookAI/roberta-base", MULTILINGUAL["cpu"]: "FacebookAI/xlm-roberta-base"},
-    "cuda": {ENGLISH["cuda"]: "FacebookAI/roberta-large"},
-}
+LARGER_ENGLISH = {"cpu": ENGLISH["cuda"], "cuda": "FacebookAI/roberta-large"}
+# What a base-size encoder reads a few times over in half an hour on a CPU.
+MOST_CHARACTERS_FOR_LARGER = 2_000_000
 
 SAMPLE_TEXTS = 500
 SAMPLE_CHARACTERS = 1_000
@@ -29,15 +28,34 @@ _OTHER_SCRIPT = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}]")
 
 def choose_encoder(texts: Sequence[str]) -> str:
     """The name of the default encoder for such texts on this machine."""
+    device, prose = best_device().type, _prose(texts)
+    if not _reads_as_english(" ".join(_LETTERS.findall(prose)).lower()):
+        return MULTILINGUAL[device]
+    # With long documents a CPU runs out of time before it runs out of labels.
+    are_long = 2 * sum(len(text) >= SAMPLE_CHARACTERS for text in texts) > len(texts)
+    return SMALL if device == "cpu" and (are_long or _is_in_capitals(prose)) else ENGLISH[device]
+
+
+def larger_encoder(name: str, texts: Sequence[str]) -> str:
+    """For a thorough training on these texts. An encoder that is no default was someone's choice, and stays."""
+    device = best_device().type
+    if device == "cpu" and sum(map(len, texts)) > MOST_CHARACTERS_FOR_LARGER:
+        return name
+    if name in MULTILINGUAL.values():
+        return MULTILINGUAL["cuda"]
+    if name in (SMALL, *ENGLISH.values()) and not (name == SMALL and _is_in_capitals(_prose(texts))):
+        return LARGER_ENGLISH[device]
+    return name
+
+
+def _prose(texts: Sequence[str]) -> str:
     sample = texts[:: max(1, len(texts) // SAMPLE_TEXTS)]
-    prose = _ADDRESS.sub(" ", "\n".join(text[:SAMPLE_CHARACTERS] for text in sample))
-    words = " ".join(_LETTERS.findall(prose)).lower()
-    return (ENGLISH if _reads_as_english(words) else MULTILINGUAL)[best_device().type]
+    return _ADDRESS.sub(" ", "\n".join(text[:SAMPLE_CHARACTERS] for text in sample))
 
 
-def larger_encoder(name: str) -> str:
-    """The encoder for a thorough training. One that is not a default was someone's choice, and stays."""
-    return _LARGER[best_device().type].get(name, name)
+def _is_in_capitals(prose: str) -> bool:
+    """A cased vocabulary breaks such words into many pieces, and the small encoder's is uncased."""
+    return sum(map(str.isupper, prose)) > sum(map(str.islower, prose))
 
 
 def _reads_as_english(words: str) -> bool:
@@ -47,11 +65,10 @@ def _reads_as_english(words: str) -> bool:
     """
     if len(_OTHER_SCRIPT.findall(words)) > OTHER_SCRIPT_SHARE * len(words):
         return False
-    english = load_tokenizer(ENGLISH["cpu"])
     try:
-        multilingual = load_tokenizer(MULTILINGUAL["cpu"])
+        english, multilingual = load_tokenizer(SMALL), load_tokenizer(MULTILINGUAL["cpu"])
     except ModelError:
-        # Offline with only the English encoder in the cache, it is the only one that can train.
+        # Offline, the cache most likely holds an English encoder.
         return True
     return _subword_count(english, words) <= _subword_count(multilingual, words)
 

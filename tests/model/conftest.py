@@ -3,7 +3,7 @@ import torch
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
 from spanloop.model.boundary import BoundaryModel
-from spanloop.model.encoders import ENGLISH
+from spanloop.model.encoders import SMALL
 from spanloop.model.pretrained import load_tokenizer
 from spanloop.model.training import train
 from tests.model.examples import LABELS, trips
@@ -24,7 +24,7 @@ _TINY["roberta"] = {**_TINY["bert"], "max_position_embeddings": 40}
 
 @pytest.fixture(scope="session")
 def tokenizer():
-    return load_tokenizer(ENGLISH["cpu"])
+    return load_tokenizer(SMALL)
 
 
 @pytest.fixture(scope="session")
@@ -51,8 +51,8 @@ def tiny(tiny_encoders):
 
 @pytest.fixture(scope="session")
 def trained():
-    """The real default encoder, trained. Tests must leave it as it is."""
-    model = BoundaryModel.from_encoder(ENGLISH["cpu"], LABELS)
+    """The real small encoder, trained. Tests must leave it as it is."""
+    model = BoundaryModel.from_encoder(SMALL, LABELS)
     train(model, trips(), seconds=600, on_progress=lambda _: None)
     return model
 

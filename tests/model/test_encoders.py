@@ -1,8 +1,9 @@
 import pytest
+import torch
 
 from spanloop.errors import ModelError
 from spanloop.model import encoders
-from spanloop.model.encoders import ENGLISH, MULTILINGUAL, choose_encoder
+from spanloop.model.encoders import ENGLISH, MULTILINGUAL, SMALL, choose_encoder, larger_encoder
 
 
 @pytest.mark.parametrize(
@@ -15,8 +16,8 @@ from spanloop.model.encoders import ENGLISH, MULTILINGUAL, choose_encoder
         ["Germline mutations of the β-catenin gene were absent in patients with adenomatous polyposis."],
     ],
 )
-def test_english_of_any_kind_gets_the_english_encoder(texts):
-    assert choose_encoder(texts) in ENGLISH.values()
+def test_english_of_any_kind_gets_an_english_encoder(texts):
+    assert choose_encoder(texts) in (SMALL, *ENGLISH.values())
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,23 @@ def test_english_of_any_kind_gets_the_english_encoder(texts):
 )
 def test_other_languages_get_the_multilingual_encoder(text):
     assert choose_encoder([text]) in MULTILINGUAL.values()
+
+
+@pytest.mark.parametrize(
+    ("texts", "usual", "thorough"),
+    [
+        (["We met Ada in Oslo."], ENGLISH["cpu"], ENGLISH["cuda"]),
+        (["We met Ada in Oslo. " * 60], SMALL, ENGLISH["cuda"]),
+        (["We met Ada in Oslo. " * 60] * 2_000, SMALL, SMALL),
+        (["TOTAL DUE IN CASH"], SMALL, SMALL),
+        (["他昨天从北京飞到了上海。"], MULTILINGUAL["cpu"], MULTILINGUAL["cuda"]),
+    ],
+)
+def test_a_cpu_gets_the_largest_encoder_that_pays(monkeypatch, texts, usual, thorough):
+    monkeypatch.setattr(encoders, "best_device", lambda: torch.device("cpu"))
+    assert choose_encoder(texts) == usual
+    assert larger_encoder(usual, texts) == thorough
+    assert larger_encoder("someone/their-own", texts) == "someone/their-own"
 
 
 def test_the_sample_spans_all_the_texts():
