@@ -21,7 +21,7 @@ from spanloop.spans import Example
 PASSES, FEWEST_STEPS = 20, 60
 FURTHER_PASSES, FEWEST_FURTHER_STEPS = 8, 30
 # Past this many steps, more data is better met with fewer passes.
-ENOUGH_STEPS, FEWEST_PASSES = 600, 5
+ENOUGH_STEPS, ENOUGH_THOROUGH_STEPS, FEWEST_PASSES = 600, 1_500, 5
 # With fewer steps a model finds nothing, so a slow or busy machine may take several times the budget.
 STEPS_WORTH_OVERTIME = 40
 MOST_OVERTIME = 4
@@ -58,7 +58,7 @@ def train(
     passages = Passages(model, examples, learnt, np.random.default_rng(seed))
     most_step_tokens = THOROUGH_STEP_TOKENS if thorough else MOST_STEP_TOKENS[model.device.type]
     step_tokens = min(max(STEP_TOKENS, passages.tokens // STEPS_PER_PASS), most_step_tokens)
-    steps = _count_steps(passages.tokens / step_tokens, passes, further=bool(learnt))
+    steps = _count_steps(passages.tokens / step_tokens, passes, further=bool(learnt), thorough=thorough)
 
     with _optimizing(model, seed) as optimizer:
         peak_rates = [group["lr"] for group in optimizer.param_groups]
@@ -87,11 +87,12 @@ def rate_factor(step: int, progress: float) -> float:
     return min(step / WARM_UP_STEPS, 1.0, (1 - progress) / DECAY_SHARE)
 
 
-def _count_steps(steps_per_pass: float, passes: float | None, *, further: bool) -> int:
+def _count_steps(steps_per_pass: float, passes: float | None, *, further: bool, thorough: bool) -> int:
     usual, fewest = (FURTHER_PASSES, FEWEST_FURTHER_STEPS) if further else (PASSES, FEWEST_STEPS)
     if passes:
         return max(fewest, round(passes * steps_per_pass))
-    return round(max(fewest, min(usual * steps_per_pass, ENOUGH_STEPS), FEWEST_PASSES * steps_per_pass))
+    enough = ENOUGH_THOROUGH_STEPS if thorough else ENOUGH_STEPS
+    return round(max(fewest, min(usual * steps_per_pass, enough), FEWEST_PASSES * steps_per_pass))
 
 
 @contextmanager
