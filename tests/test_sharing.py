@@ -126,6 +126,9 @@ def test_a_backup_keeps_waiting_reviews_and_an_admin_can_end_the_wait(site):
             b"".join(Export(connection, project.id, options, blind=each).chunks()) for each in (True, False)
         )
     assert (user.name.encode() in blind, user.name.encode() in backup) == (False, True)
+    restored = stored_documents(site, make_project(site, backup.splitlines()))[0]
+    assert [each.author for each in restored.reviews] == [user.id]
+    assert not stored_documents(site, make_project(site, blind.splitlines()))[0].reviews
     assert "1 document" in sharing.end_waiting(site.database, project.id)
     assert exported(site, project)[0]["spans"] == [ADA]
     assert take(site, project, make_user(site)) is None

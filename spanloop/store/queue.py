@@ -71,11 +71,9 @@ _RANGES: dict[_Range, ColumnElement[bool]] = {
     "below": _UNASSIGNED & (tasks.c.generation < _USER),
     "above": _UNASSIGNED & (tasks.c.generation > _USER),
 }
+_ANY = exists().where(_IN_PROJECT)
 _RARE_TASKS = select(
-    *(
-        exists().where(_IN_PROJECT, condition)
-        for condition in (_ASSIGNED, tasks.c.kind == "overlap", tasks.c.kind == "check")
-    )
+    _ANY.where(_ASSIGNED), _ANY.where(tasks.c.kind == "overlap"), _ANY.where(tasks.c.kind == "check")
 )
 _LOCK_PERSON = select(users.c.id).where(users.c.id == _USER).with_for_update(key_share=True)
 _HELD = _TASK.where(tasks.c.holder_id == _USER, _IN_PROJECT).order_by(tasks.c.leased_at).with_for_update()
