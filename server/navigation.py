@@ -25,7 +25,6 @@ _SECTIONS: dict[str, dict[str, str]] = {
         "adjudication.queue": "Review",
         "mistakes.show": "Mistakes",
         "agreement.show": "Agreement",
-        "changes.show": "Changes",
     },
     "Model": {"progress.show": "Progress", "models.show": "Models", "trying.show": "Try it"},
     "Set-up": {
@@ -33,6 +32,7 @@ _SECTIONS: dict[str, dict[str, str]] = {
         "fields.show": "Field settings",
         "sources.show": "Sources",
         "team.show": "Team",
+        "changes.show": "Changes",
     },
 }
 _REACHED_FROM = {"history": "documents", "deletion": "changes"}
