@@ -32,6 +32,8 @@ const skipped = [];
 /** @type {Extent | null} The words that were clicked on the page. */
 let picked = null;
 let keysDone = Promise.resolve();
+/** From T until the box has the keyboard, letters are meant for it and must not act as commands. */
+let aboutToType = false;
 
 /** @type {(path: string, body: object) => Promise<Response>} */
 const post = (path, body) => ask(`${api}${path}`, { method: "POST", body: JSON.stringify(body) });
@@ -113,44 +115,35 @@ function render() {
   pane.paint(highlights, looking?.text ? looking : null);
 }
 
-/** @param {Question[]} answered */
-async function confirm(answered) {
-  if (!task || !answered.length) return;
-  const values = answered.map(({ asked, chosen }) => [
-    asked.name,
-    chosen.length ? (asked.many ? chosen : chosen[0]) : null,
-  ]);
-  const saved = await (
-    await post(`/documents/${task.document}/fields`, { values: Object.fromEntries(values) })
-  ).json();
-  for (const { asked } of answered) asked.known = saved.known[asked.name];
-  byId("message").textContent =
-    `Saved ${answered.map(({ asked }) => `${asked.name}: ${asked.known?.join("; ") || "not present"}`).join(", ")}.`;
+/**
+ * The screen changes only once the values are saved, so after a failure Enter still confirms what it shows.
+ * @param {[Question, string[]][]} answers
+ */
+async function confirm(answers) {
+  if (!task || !answers.length) return;
+  const values = Object.fromEntries(
+    answers.map(([{ asked }, chosen]) => [asked.name, chosen.length ? chosen : null]),
+  );
+  const { known } = await (await post(`/documents/${task.document}/fields`, { values })).json();
+  for (const [question] of answers) question.settle(known[question.asked.name]);
+  const saved = answers.map(([{ asked, chosen }]) => `${asked.name}: ${chosen.join("; ") || "not present"}`);
+  byId("message").textContent = `Saved ${saved.join(", ")}.`;
   const open = [...questions.slice(current + 1), ...questions].find(({ asked }) => !asked.known);
-  if (!open) return next();
-  current = questions.indexOf(open);
-  render();
+  goTo(open ? questions.indexOf(open) : current);
+  if (!open) await next();
+}
+
+/** @param {Question[]} marked */
+function confirmAsMarked(marked) {
+  return confirm(marked.filter((each) => !each.isBlank).map((each) => [each, each.chosen]));
 }
 
 /** @param {string | undefined} value */
-async function choose(value) {
+function choose(value) {
   const question = questions[current];
-  const before = {
-    chosen: question.chosen,
-    looking: question.looking,
-    candidates: [...question.asked.candidates],
-  };
+  if (value === undefined || !question.asked.many) return confirm([[question, value ? [value] : []]]);
   question.choose(value);
-  if (question.asked.many && value !== undefined) return render();
-  await confirm([question]).catch((error) => {
-    // The screen still shows the earlier choice, and Enter must confirm what it shows.
-    [question.chosen, question.looking, question.asked.candidates] = [
-      before.chosen,
-      before.looking,
-      before.candidates,
-    ];
-    throw error;
-  });
+  return render();
 }
 
 /** @param {number} index */
@@ -184,8 +177,8 @@ function pickWord(word, event) {
 
 /** @type {Record<string, () => unknown>} */
 const COMMANDS = {
-  Enter: () => questions[current].isBlank || confirm([questions[current]]),
-  a: () => confirm(questions.filter((each) => !each.asked.known && !each.isBlank)),
+  Enter: () => confirmAsMarked([questions[current]]),
+  a: () => confirmAsMarked(questions.filter((each) => !each.asked.known)),
   s: () => skipped.push(Number(task?.document)) && next(),
   b: back,
   t: () => type(String(getSelection())),
@@ -198,7 +191,7 @@ const COMMANDS = {
 
 /** @param {string} key */
 function press(key) {
-  if (!task && key !== "b") return false;
+  if (aboutToType || (!task && key !== "b")) return false;
   const isNumber = /^[1-9]\d*$/.test(key);
   if (isNumber) {
     inTurn(() => {
@@ -206,6 +199,12 @@ function press(key) {
       return candidate && choose(candidate.value);
     });
   } else if (Object.hasOwn(COMMANDS, key)) inTurn(COMMANDS[key]);
+  if (key === "t") {
+    aboutToType = true;
+    keysDone.then(() => {
+      aboutToType = false;
+    });
+  }
   return isNumber || Object.hasOwn(COMMANDS, key);
 }
 

@@ -16,7 +16,7 @@ TITLE = "known values"
 OWN_KEYS = ["id", "file"]
 """The first columns of the sheets that Spanloop writes."""
 OWN_REMARKS = (" confidence", " second choice")
-"""What follows a field's name in the further columns of a sheet of answers, which someone may have corrected."""
+"""What follows a field's name in the further columns of a sheet of answers."""
 OWN_DOUBTS = "unsure"
 
 _FILE_COLUMN = re.compile(r"(?:file|pdf)(?:[ _-]?(?:name|path|file))?|path")

@@ -69,6 +69,13 @@ export class Question {
     else this.chosen.push(value);
   }
 
+  /** @param {string[]} known As the server has normalised them. */
+  settle(known) {
+    this.asked.known = known;
+    this.choose(undefined);
+    for (const value of known) this.choose(value);
+  }
+
   /**
    * Buttons name the key that they stand for.
    * @param {number} index

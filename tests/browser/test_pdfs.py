@@ -1,26 +1,34 @@
 """PDFs in the browser: upload, pages beside the text, Field review and Try it."""
 
+import io
+import json
 import random
-import re
+from itertools import count, islice
 
+import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+import spanloop
 from spanloop.fields import reviewing
+from spanloop.shipping import Shipment
 from tests.browser.screen import Screen
 from tests.pdf_files import FIRST_LINE, HEIGHT, LEADING, LEFT, WIDTH, locked_pdf, make_pdf
-from tests.projects import ask, make_project, stored_documents
+from tests.projects import ask, is_held_out, make_project, reloaded, stored_documents
 from tests.services import wait_for
 
 TRAINING = 240_000
 SHOPS = ["Acme Tools", "Bolt Bakery", "Corner Books", "Delta Foods", "Evans Dairy", "Frost Garden"]
+GOODS = ["apples", "bread", "candles", "nails", "soap", "string"]
 
 
-def receipt(number):
-    chance = random.Random(number)
-    shop, total = chance.choice(SHOPS), f"{chance.randint(10, 99)}.{chance.randint(10, 99)}"
-    text = f"{shop}\nReceipt {number}\nTotal: {total}\nCash: 100.00\nThank you"
-    return shop, total, make_pdf(text)
+class Receipt:
+    def __init__(self, number):
+        chance = random.Random(number)
+        self.name, self.shop, self.goods = f"{number}.pdf", chance.choice(SHOPS), chance.sample(GOODS, 2)
+        self.total = f"{chance.randint(10, 99)}.{chance.randint(10, 99)}"
+        self.text = f"{self.shop}\nBought: {' and '.join(self.goods)}\nTotal: {self.total}\nCash: 100.00"
+        self.file = as_file(self.name, make_pdf(self.text))
 
 
 def as_file(name, content):
@@ -72,15 +80,16 @@ def test_spans_are_highlighted_in_place_on_the_pages(server, new_page):
     assert [document.text[span.start : span.end] for span in document.final.known.spans] == ["Oslo"]
 
 
-def test_from_pdfs_and_a_sheet_to_answers_that_are_tried_and_reviewed(server, new_page):
+def test_from_pdfs_and_a_sheet_to_answers_that_are_tried_and_reviewed(server, new_page, tmp_path):
     page, project = new_page(), make_project(server.site)
     address = f"{server.url}/projects/{project.name}"
     server.sign_in(page)
-    receipts = {f"{number}.pdf": receipt(number) for number in range(34)}
-    rows = [f"{name},{shop},{total}" for name, (shop, total, _) in list(receipts.items())[:30]]
-    sheet = as_file("known.csv", "\n".join(["file,shop,total", *rows]).encode())
-    upload(page, server, project, [as_file(name, each[2]) for name, each in receipts.items()], [sheet])
-    expect(page.get_by_text("Known values of shop, total")).to_be_visible()
+    known = [Receipt(number) for number in range(30)]
+    unknown, new = islice((each for each in map(Receipt, count(30)) if not is_held_out(each.text)), 2)
+    rows = [",".join([each.name, each.shop, each.total, *each.goods]) for each in known]
+    sheet = as_file("known.csv", "\n".join(["file,shop,total,goods,goods", *rows]).encode())
+    upload(page, server, project, [each.file for each in [*known, unknown]], [sheet])
+    expect(page.get_by_text("Known values of shop, total, goods")).to_be_visible()
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.locator("#imports")).to_contain_text("30 of 30")
     page.goto(f"{address}/models")
@@ -88,35 +97,49 @@ def test_from_pdfs_and_a_sheet_to_answers_that_are_tried_and_reviewed(server, ne
     expect(page.get_by_role("heading", name="Model 1 is live")).to_be_visible(timeout=TRAINING)
 
     page.goto(f"{address}/try")
-    _, total, content = receipt(99)
-    page.get_by_label("Drop a PDF").set_input_files(as_file("new.pdf", content))
-    page.locator("#answers").get_by_role("button", name=total).click(timeout=TRAINING)
+    page.get_by_label("Drop a PDF").set_input_files(new.file)
+    page.locator("#answers").get_by_role("button", name=new.total).click(timeout=TRAINING)
     expect(page.locator(".paper canvas")).to_be_visible()
     assert line_of(page.locator(".paper .focus"), page.locator(".paper"))[0] == 2
     page.get_by_label("Drop a PDF").set_input_files(as_file("locked.pdf", locked_pdf()))
     expect(page.get_by_role("alert")).to_contain_text("locked.pdf: this PDF is encrypted")
-    page.get_by_label("Or paste text").fill("😀 <b>Acme Tools</b>\nReceipt 7\nTotal: 31.40\nCash: 100.00")
+    page.get_by_label("Or paste text").fill("😀 <b>Acme Tools</b>\nBought: soap\nTotal: 31.40\nCash: 100.00")
     page.get_by_role("button", name="Try this text").click()
-    expect(page.locator("#whole-text mark", has_text="total").first).to_have_text("31.40total")
+    expect(page.locator("#whole-text mark", has_text="31.40")).to_have_text("31.40total")
     expect(page.locator("#whole-text")).to_contain_text("<b>")
 
     wait_for(lambda: ask(server.site, reviewing.count_open, project.id))
     page.goto(f"{address}/field-review")
     expect(page.locator(".paper canvas")).to_be_visible()
-    name = page.locator("#document-name").inner_text()
     page.keyboard.press("0")
-    expect(page.locator(".question.current mark").first).to_have_text(receipts[name][1])
+    expect(page.locator(".question.current mark").first).to_have_text(unknown.total)
     page.keyboard.press("t")
-    page.keyboard.type("a lot\n")
-    expect(page.get_by_role("alert")).to_contain_text("a lot")
+    page.keyboard.type("a fortune\n")
+    expect(page.get_by_role("alert")).to_contain_text("a fortune")
     page.keyboard.press("Escape")
     page.keyboard.press("1")
-    expect(page.locator("#message")).to_contain_text("Saved total")
-    expect(
-        page.locator("#document-name").filter(visible=True, has_text=re.compile(f"^{name}$"))
-    ).to_have_count(0)
-    [document] = [each for each in stored_documents(server.site, project) if each.meta["file"] == name]
-    assert document.fields == {"shop": None, "total": receipts[name][1]}
+    ticked = page.locator(".question.current [aria-pressed=true] bdi")
+    expect(ticked).to_have_count(2)
+    kept = ticked.last.inner_text()
+    page.keyboard.press("1")
+    expect(ticked).to_have_text([kept])
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No answer is waiting")).to_be_visible()
+    [document] = [each for each in stored_documents(server.site, project) if each.text == unknown.text]
+    assert document.fields == {"shop": None, "total": unknown.total, "goods": [kept]}
     assert not document.reviews
     page.keyboard.press("b")
-    expect(page.locator(".question .badge")).to_have_text(["✓ known", "✓ known"])
+    expect(page.locator(".question .badge")).to_have_text(["✓ known"] * 3)
+
+    page.goto(f"{address}/export")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download for Excel").click()
+    header, *rows = openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes())).active.values
+    totals = {row[header.index("file")]: row[header.index("total")] for row in rows}
+    assert totals == {each.name: float(each.total) for each in [*known, unknown]}
+
+    Shipment(server.site, reloaded(server.site, project)).write_folder(tmp_path / "model")
+    [found] = spanloop.load(tmp_path / "model").extract([new.text])
+    assert found["fields"]["total"][0]["value"] == new.total
+    (tmp_path / new.name).write_bytes(new.file["buffer"])
+    assert json.loads(server.run("predict", project.name, tmp_path / new.name).stdout).keys() >= found.keys()
