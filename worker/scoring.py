@@ -17,6 +17,7 @@ from spanloop.store.labels import LabelSet
 from spanloop.store.projects import Project
 from spanloop.wording import counted
 
+from .held_out_answers import answer_held_out
 from .run import Run
 
 _SHARD_DOCUMENTS = 384
@@ -57,8 +58,10 @@ def perform(run: Run) -> None:
         rest_can_wait = now.data_version > now.attempted_version and done >= _SHARD_DOCUMENTS // 2
         if now.generation != project.generation or others_wait or rest_can_wait:
             break
+    more_held_out = answerer and answer_held_out(run, project, label_set, live, answerer)
     with database.write() as connection:
-        if not rest_can_wait and rescoring.any_stale(connection, projects.lock(connection, project.id)):
+        now = projects.lock(connection, project.id)
+        if not rest_can_wait and (more_held_out or rescoring.any_stale(connection, now)):
             jobs.enqueue_once(connection, project.id, "score")  # behind whatever is waiting
         run.finish(connection, f"Scored {counted(done, 'document')}.")
 
@@ -92,5 +95,5 @@ def _score_shard(
         )
         attributes.save_predicted(connection, predictions)
         if answers:
-            reviewing.save_answers(connection, projects.lock(connection, project.id).id, answers)
+            reviewing.save_answers(connection, project.id, answers)
     return len(scored)
