@@ -1,6 +1,6 @@
 """From the lattice's probability of a span to how often such spans have been right.
 
-A model trained on few examples is too sure. The correction is a straight line in log-odds (Platt's method),
+A model trained on few examples is too sure. The correction is a rising line in log-odds, with two bends,
 fitted to how the model did on reviews before it had learnt from them.
 """
 
@@ -8,29 +8,32 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 Evidence = tuple[tuple[int, float, float], ...]
 """Rounded log-odds, and how many spans with those odds were right and wrong."""
 
 # What such models do on other corpora stands in until a project has evidence of its own.
-USUAL_SLOPE, USUAL_SHIFT, USUAL_SPANS = 0.45, -0.5, 40
+USUAL_SLOPE, USUAL_SHIFT, USUAL_SPANS = 0.55, -0.7, 40
 # Models change as they learn, so older evidence fades over this many newer spans.
 REMEMBERED_SPANS = 1_500
-LEAST_SLOPE = 0.1
 MOST_LOG_ODDS = 12
+# A straight line would be settled by the many unlikely spans, which nobody is shown.
+KNOTS = np.array([-MOST_LOG_ODDS, -1, 3, MOST_LOG_ODDS], float)
+LEAST_SLOPE = 0.05
 
 
 class Calibration:
     def __init__(self, evidence: Evidence = ()) -> None:
         """With no evidence at all, probabilities stay as they are."""
         self.evidence = evidence
-        self._slope, self._shift = _fit(evidence) if evidence else (1.0, 0.0)
+        self._heights = _fit(evidence) if evidence else KNOTS
 
     def confidence(self, probability: float) -> float:
-        return _probability(self._slope * _log_odds(probability) + self._shift)
+        return _probability(np.interp(_log_odds(probability), KNOTS, self._heights).item())
 
     def probability_for(self, confidence: float) -> float:
-        return _probability((_log_odds(confidence) - self._shift) / self._slope)
+        return _probability(np.interp(_log_odds(confidence), self._heights, KNOTS).item())
 
     def updated(self, outcomes: Iterable[tuple[float, bool]]) -> "Calibration":
         """With the probabilities of further spans, and whether each was right."""
@@ -45,22 +48,27 @@ class Calibration:
 
 
 def _usual() -> Evidence:
-    shares = {odds: _probability(USUAL_SLOPE * odds + USUAL_SHIFT) for odds in range(-4, 8)}
+    shares = {odds: _probability(USUAL_SLOPE * odds + USUAL_SHIFT) for odds in range(-4, 10)}
     each = USUAL_SPANS / len(shares)
     return tuple((odds, each * share, each * (1 - share)) for odds, share in shares.items())
 
 
-def _fit(evidence: Evidence) -> tuple[float, float]:
-    """Logistic regression by Newton's method. A slight pull toward zero keeps it finite."""
+def _fit(evidence: Evidence) -> NDArray[np.float64]:
+    """The line's height at each knot: logistic regression by Newton's method.
+
+    A slight pull toward the usual line settles the heights that no evidence reaches.
+    """
     odds, right, wrong = np.array(evidence, float).T
-    features = np.stack([odds, np.ones_like(odds)], 1)  # (bins, 2)
-    line, pull = np.zeros(2), 0.1
+    features = np.stack([np.interp(odds, KNOTS, unit) for unit in np.eye(len(KNOTS))], 1)  # (bins, knots)
+    heights, pull = np.zeros(len(KNOTS)), 0.1
     for _ in range(20):
-        share = (1 + np.tanh(features @ line / 2)) / 2
-        gradient = features.T @ (right - (right + wrong) * share) - pull * line
-        curvature = features.T * ((right + wrong) * share * (1 - share)) @ features + pull * np.eye(2)
-        line += np.linalg.solve(curvature, gradient)
-    return max(float(line[0]), LEAST_SLOPE), float(line[1])
+        share = (1 + np.tanh(features @ heights / 2)) / 2
+        gradient = features.T @ (right - (right + wrong) * share)
+        gradient -= pull * (heights - USUAL_SLOPE * KNOTS - USUAL_SHIFT)
+        curvature = features.T * ((right + wrong) * share * (1 - share)) @ features
+        heights += np.linalg.solve(curvature + pull * np.eye(len(KNOTS)), gradient).clip(-2, 2)
+    # A likelier span never gets a lower confidence.
+    return np.maximum.accumulate(heights - LEAST_SLOPE * KNOTS) + LEAST_SLOPE * KNOTS
 
 
 def _log_odds(probability: float) -> float:
