@@ -94,7 +94,8 @@ def taught(corpora, pipeline) -> None:
 @click.option(
     "--dev", is_flag=True, help="Score on the last quarter of the train file, and leave it out of the pool."
 )
-def loop(corpora, conditions, minutes, seeds, dev) -> None:
+@click.option("--encoder")
+def loop(corpora, conditions, minutes, seeds, dev, encoder) -> None:
     """Simulated annotation of wikigold: with no source, a good teacher, or a poor rule."""
     pool, test = (public.read(corpora, "wikigold", split) for split in ("train", "test"))
     if dev:
@@ -106,7 +107,10 @@ def loop(corpora, conditions, minutes, seeds, dev) -> None:
                 with site.database.write() as connection:
                     managing.add(connection, project.id, draft_from(values))
 
-        curves = [simulate(pool, test, Plan(minutes, [5, 20], seed), prepare=prepare) for seed in seeds]
+        curves = [
+            simulate(pool, test, Plan(minutes, [5, 20], seed, encoder=encoder), prepare=prepare)
+            for seed in seeds
+        ]
         for points in zip(*curves, strict=True):
             each = ", ".join(f"{100 * point.f1:.1f} on {point.documents} documents" for point in points)
             f1 = 100 * mean(point.f1 for point in points)
