@@ -18,7 +18,7 @@ def resampled_f1(counts: ArrayLike, *, smoothed: bool = False) -> NDArray[np.flo
     draws = chance.multinomial(len(counts), np.full(len(counts), 1 / len(counts)), size=_RESAMPLES)
     totals = np.tensordot(counts, draws, (0, 1))  # (..., 3, resamples)
     if smoothed:
-        totals += chance.gamma(0.5, size=totals.shape)
+        totals = totals + chance.gamma(0.5, size=totals.shape)
     right, spurious, missed = np.moveaxis(totals, -2, 0)
     f1: NDArray[np.float64] = 2 * right / np.maximum(2 * right + spurious + missed, 1)
     return f1

@@ -95,7 +95,9 @@ def learning_progress(connection: Connection, project: Project) -> LearningProgr
         if model.scores["spans"] >= ENOUGH_SPANS
     ]
     stored_gain = progress.latest_gain(connection, project.id)
-    gains = {row["label_id"]: row for row in stored_gain["labels"]} | {None: {}} if stored_gain else {}
+    gains: dict[int | None, Any] = (
+        {row["label_id"]: row for row in stored_gain["labels"]} | {None: {}} if stored_gain else {}
+    )
 
     def learning(label_id: int | None) -> Learning:
         curve = [

@@ -11,7 +11,7 @@ from spanloop.server.app import create_app
 from spanloop.spans import Choice
 from tests.browser.screen import Case, Desk
 from tests.measured import add_model
-from tests.projects import add_records, make_project, make_user, span
+from tests.projects import add_records, make_project, make_user, span, stored_documents
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 FINDINGS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations.flatMap(
@@ -82,7 +82,12 @@ def test_project_pages(server, page, busy):
     project = busy_project(server) if busy else make_project(server.site)
     server.sign_in(page)
     urls = [url.replace("<project>", project.name) for url in addresses(server, "project")]
-    assert check_pages(page, [*urls, f"{server.url}/projects/{project.name}?show=all"]) >= 7
+    further = ["?show=all"]
+    if busy:
+        first = stored_documents(server.site, project)[0].id
+        further += [f"/documents/{first}", "/search?label=Label0", "/sources/edit?kind=cue"]
+    urls += [f"{server.url}/projects/{project.name}{path}" for path in further]
+    assert check_pages(page, urls) >= 20
 
 
 def test_pages_outside_a_project(server, page):

@@ -2,8 +2,9 @@ import re
 from html import unescape
 
 from spanloop.spans import Span
+from spanloop.store import jobs
 from tests.measured import add_model
-from tests.projects import make_project, span, stored_documents
+from tests.projects import ask, make_project, span, stored_documents
 
 RECORDS = [{"text": f"<b>Ada</b> went on day {day}", "spans": [span(3, 6, "<i>")]} for day in range(40)]
 
@@ -42,6 +43,12 @@ def test_a_model_from_the_first_release_still_shows(site, visitor):
     assert "held-out F1 is 75.0" in page
     assert "An earlier version of Spanloop trained model 1" in page
     assert "from 75 at 100" in page
+
+
+def test_the_thorough_button_asks_for_a_thorough_training(site, visitor):
+    project = make_project(site, RECORDS)
+    visitor("admin").post(f"/projects/{project.name}/models/train", encoder="", thorough="")
+    assert [job.parameters for job in ask(site, jobs.unfinished, project.id)] == [{"thorough": True}]
 
 
 def test_attributes_are_declared_on_the_labels_page(site, visitor):
