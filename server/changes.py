@@ -35,6 +35,9 @@ def show() -> ResponseReturnValue:
             changes=listed,
             half_undone={each.id for each in listed if is_half_undone(connection, project.id, each)},
             imports=import_log.newest(connection, project.id, _LISTED + 1, older.before_import),
+            imported=import_log.document_counts(connection, project.id)
+            if current_user().at_least("admin")
+            else {},
             listed=_LISTED,
             last_job=next(iter(jobs.newest(connection, project.id, "curate", 1)), None),
             names=users.names(connection),

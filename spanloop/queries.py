@@ -18,6 +18,7 @@ _ALONE = rf"[[\p{{L}}\p{{M}}\p{{N}}]&&[{UNSPACED}]]"
 _JOINED = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
 _WORD = regex.compile(rf"{_JOINED}+|{_ALONE}", regex.VERSION1)
 _JOINS = regex.compile(_JOINED, regex.VERSION1)
+_SIGNS = regex.compile(r"[\p{P}\p{S}]+")
 _ASCII_WORDS = bytes(code if chr(code).isalnum() else 32 for code in range(256)).lower()
 
 
@@ -40,7 +41,8 @@ class Phrase:
         self.words = words_of(literal)
         self.open_start = starts_in_word and typed.startswith("*")
         self.open_end = ends_in_word and typed.endswith("*")
-        self.literal = literal
+        self.signs = [signs for signs in _SIGNS.findall(literal) if _has_one_form(signs)]
+        """What it holds besides words, which no index has."""
         forms = {unicodedata.normalize("NFC", literal), unicodedata.normalize("NFD", literal), literal}
         either = "|".join(r"\s+".join(map(regex.escape, form.split())) for form in sorted(forms))
         before = f"(?<!{_JOINED})" if starts_in_word and not self.open_start else ""
@@ -57,6 +59,10 @@ class Phrase:
 
     def is_in(self, text: str) -> bool:
         return self._pattern.search(text) is not None
+
+
+def _has_one_form(signs: str) -> bool:
+    return signs.lower() == signs.upper() == unicodedata.normalize("NFD", signs)
 
 
 def meta_pairs(conditions: Iterable[str]) -> dict[str, str]:

@@ -1,11 +1,11 @@
 """The filtered list of a project's documents."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, literal_column, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, literal_column, or_, select
 
 from spanloop.errors import InputError
 from spanloop.queries import Phrase, meta_pairs, meta_test
@@ -31,7 +31,9 @@ Show = Literal[
     "all",
 ]
 
-_FIRST_ROWS, _MOST_ROWS = 64, 2048
+_FIRST_ROWS, _MOST_ROWS = 64, 1024
+_MOST_SORTED = 1000
+_QUEUE_ORDER = (*QUEUE_ORDER, tasks.c.id.desc())  # with ties, pages could skip or repeat a document
 # Spelt out, not bound, so that both databases see that the index of reviewed documents applies.
 _REVIEWED = documents.c.state != literal_column("'unlabelled'")
 
@@ -58,9 +60,15 @@ def matching_ids(
     count: int,
     after: int = 0,
 ) -> list[int]:
-    if wanted.search or wanted.meta:
+    if wanted.search or wanted.meta or (wanted.show == "queue" and (wanted.label or wanted.person)):
         return list(islice(matching(connection, label_set, user_id, wanted, after), offset, offset + count))
-    query = _ordered(_filtered(connection, label_set, user_id, wanted), wanted, documents.c.id, after)
+    query, project_id = _filtered(connection, label_set, user_id, wanted), label_set.project_id
+    if wanted.show == "queue":
+        query = _in_queue_order(query, project_id)
+    else:
+        query = query.where(documents.c.project_id == project_id, documents.c.id > after).order_by(
+            documents.c.id
+        )
     return list(connection.scalars(query.offset(offset).limit(count)))
 
 
@@ -79,53 +87,94 @@ def matching(
     connection: Connection, label_set: LabelSet, user_id: int, wanted: Filter, after: int = 0
 ) -> Iterator[int]:
     """The queue in the order that it is handed out; anything else in the order that it came in."""
-    query = _filtered(connection, label_set, user_id, wanted)
-    if not (wanted.search or wanted.meta):
-        return (row.id for row in _rows(connection, query, wanted, documents.c.id, after))
-    phrase, has_meta = Phrase(wanted.search) if wanted.search else None, meta_test(wanted.meta)
-    query = query.add_columns(documents.c.meta)
-    named = query.where(documents.c.user_key == wanted.search.strip("*"), documents.c.id > after)
-    by_id = [row.id for row in connection.execute(named).all() if has_meta(row.meta or {})]
-
-    indexed = word_index.conditions(connection, label_set.project_id, phrase, meta_pairs(wanted.meta))
-    if wanted.show == "queue":
-        query = query.where(documents.c.id.in_(select(document_words.c.rowid).where(*indexed)))
-    else:
-        query = query.join(document_words, document_words.c.rowid == documents.c.id).where(*indexed)
-    query = query.add_columns(documents.c.text) if phrase else query
-    by_words = (
-        row.id
-        for row in _rows(connection, query, wanted, document_words.c.rowid, after)
-        if row.id not in by_id and has_meta(row.meta or {}) and (not phrase or phrase.is_in(row.text))
-    )
-    return heapq.merge(by_id, by_words)
+    query, project_id = _filtered(connection, label_set, user_id, wanted), label_set.project_id
+    search, own = _Search(wanted), query.where(documents.c.project_id == project_id)
+    if wanted.show != "queue":
+        return search.in_id_order(connection, project_id, own, after)
+    # A few matches are quickest found by the index and then sorted, and many by walking down the queue.
+    queued = own.where(exists().where(tasks.c.document_id == documents.c.id, tasks.c.kind == "review"))
+    few = list(islice(search.in_id_order(connection, project_id, queued, 0), _MOST_SORTED + 1))
+    if len(few) > _MOST_SORTED:
+        return search.among(
+            _down_the_queue(connection, search.with_columns(_in_queue_order(query, project_id)))
+        )
+    places = select(tasks.c.document_id).where(tasks.c.document_id.in_(few), tasks.c.kind == "review")
+    return iter(connection.scalars(places.order_by(*_QUEUE_ORDER)).all())
 
 
-def _rows(
-    connection: Connection, query: Select[Any], wanted: Filter, key: ColumnElement[int], after: int
-) -> Iterator[Any]:
-    """In growing batches, since most callers want only the first page."""
-    size, seen = _FIRST_ROWS, 0
-    while True:
-        batch = _ordered(query, wanted, key, after).limit(size)
-        rows = connection.execute(batch.offset(seen) if wanted.show == "queue" else batch).all()
+class _Search:
+    """The part of a filter that SQL only narrows down: the text, the id and the meta."""
+
+    def __init__(self, wanted: Filter) -> None:
+        self._phrase = Phrase(wanted.search) if wanted.search else None
+        self._key = wanted.search.strip("*")
+        self._meta, self._has_meta = meta_pairs(wanted.meta), meta_test(wanted.meta)
+
+    def with_columns(self, query: Select[Any]) -> Select[Any]:
+        texts = documents.c["user_key", "text"] if self._phrase else ()
+        return query.add_columns(*texts, *([documents.c.meta] if self._meta else []))
+
+    def among(self, rows: Iterable[Row[Any]]) -> Iterator[int]:
+        return (
+            row.id
+            for row in rows
+            if (not self._meta or self._has_meta(row.meta or {}))
+            and (not self._phrase or row.user_key == self._key or self._phrase.is_in(row.text))
+        )
+
+    def in_id_order(
+        self, connection: Connection, project_id: int, query: Select[Any], after: int
+    ) -> Iterator[int]:
+        query, phrase = self.with_columns(query), self._phrase
+        named = query.where(documents.c.user_key == self._key, documents.c.id > after)
+        by_key = list(self.among(connection.execute(named).all())) if phrase else []
+        for signs in phrase.signs if phrase else ():
+            query = query.where(documents.c.text.contains(signs, autoescape=True))
+        if self._meta or (phrase and phrase.words):
+            indexed = word_index.conditions(connection, project_id, phrase, self._meta)
+            query = query.join(document_words, document_words.c.rowid == documents.c.id).where(*indexed)
+            first = connection.scalar(
+                select(func.min(documents.c.id)).where(documents.c.project_id == project_id)
+            )
+            after, fetch = max(after, (first or 1) - 1), word_index.next_rows
+        else:
+            fetch = _next_rows
+        rows = _in_batches(lambda last, size: fetch(connection, query, last[-1].id if last else after, size))
+        return heapq.merge(by_key, (each for each in self.among(rows) if each not in by_key))
+
+
+def _next_rows(connection: Connection, query: Select[Any], after: int, size: int) -> Sequence[Row[Any]]:
+    return connection.execute(query.where(documents.c.id > after).order_by(documents.c.id).limit(size)).all()
+
+
+def _in_batches(fetch: Callable[[Sequence[Row[Any]], int], Sequence[Row[Any]]]) -> Iterator[Row[Any]]:
+    """`fetch` gets the batch before, and a size. It grows, since most callers want only the first page."""
+    size, rows = _FIRST_ROWS, fetch((), _FIRST_ROWS)
+    yield from rows
+    while len(rows) == size:
+        size = min(size * 4, _MOST_ROWS)
+        yield from (rows := fetch(rows, size))
+
+
+def _down_the_queue(connection: Connection, query: Select[Any]) -> Iterator[Row[Any]]:
+    """A batch is found by its position, so each is as large as all before it."""
+    seen, size = 0, _FIRST_ROWS
+    while rows := connection.execute(query.offset(seen).limit(size)).all():
         yield from rows
-        if len(rows) < size:
-            return
-        after, seen = rows[-1].id, seen + size
-        size = size * 4 if wanted.show == "queue" else min(size * 4, _MOST_ROWS)
+        size = seen = seen + size
 
 
-def _ordered(query: Select[Any], wanted: Filter, key: ColumnElement[int], after: int) -> Select[Any]:
-    return query.order_by(*QUEUE_ORDER) if wanted.show == "queue" else query.where(key > after).order_by(key)
+def _in_queue_order(query: Select[Any], project_id: int) -> Select[Any]:
+    return (
+        query.join(tasks)
+        .where(tasks.c.project_id == project_id, tasks.c.kind == "review")
+        .order_by(*_QUEUE_ORDER)
+    )
 
 
 def _filtered(connection: Connection, label_set: LabelSet, user_id: int, wanted: Filter) -> Select[Any]:
+    """Not yet kept to the project or its queue, since how that is done decides which index leads."""
     query = select(documents.c.id).where(visible(documents))
-    if wanted.show == "queue":
-        query = query.join(tasks).where(tasks.c.project_id == label_set.project_id, tasks.c.kind == "review")
-    else:
-        query = query.where(documents.c.project_id == label_set.project_id)
     match wanted.show:
         case "unlabelled":
             query = query.where(documents.c.state == "unlabelled")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, exists, select, update
+from sqlalchemy import Connection, delete, exists, func, select, update
 
 from spanloop.errors import NotFoundError
 from spanloop.store import changes
@@ -36,6 +36,12 @@ def newest(connection: Connection, project_id: int, count: int, before: int | No
     query = _SELECT.where(imports.c.project_id == project_id)
     query = query.where(imports.c.id < before) if before else query
     return [Import(*row) for row in connection.execute(query.order_by(imports.c.id.desc()).limit(count))]
+
+
+def document_counts(connection: Connection, project_id: int) -> dict[int, int]:
+    """How many of each import's documents are still there."""
+    query = select(documents.c.import_id, func.count()).where(documents.c.project_id == project_id)
+    return {row[0]: row[1] for row in connection.execute(query.group_by(documents.c.import_id))}
 
 
 def latest_of(connection: Connection, project_id: int, file: str) -> int:

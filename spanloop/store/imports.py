@@ -73,7 +73,9 @@ def add_reviews(connection: Connection, import_id: int, rows: list[dict[str, Any
 def refresh_statistics(connection: Connection) -> None:
     """Until PostgreSQL learns that a project has grown, it reads all of it to find one id."""
     if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql("ANALYZE (SKIP_LOCKED) documents, reviews, tasks, predictions")
+        connection.exec_driver_sql(
+            "ANALYZE (SKIP_LOCKED) documents, document_words, reviews, tasks, predictions"
+        )
 
 
 def note_own_held_out(connection: Connection, import_id: int) -> None:

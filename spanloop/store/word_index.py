@@ -4,12 +4,25 @@ Words are cut in Python, so both find the same documents whatever their locale. 
 search down, and may offer a document too many: `Phrase` has the last word.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, MetaData, Table, Text, cast, func, literal
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    MetaData,
+    Row,
+    Select,
+    Table,
+    Text,
+    cast,
+    func,
+    literal,
+)
 from sqlalchemy.dialects.postgresql import TSQUERY
 
+from spanloop.limits import ROW_ID
 from spanloop.queries import Phrase, meta_words, words_of
 from spanloop.store.bulk import insert_many
 from spanloop.store.columns import RowId
@@ -24,6 +37,7 @@ document_words = Table(
 _TERM_CHARACTERS = 500
 _TERMS_BYTES = 900_000
 _TOO_MANY_TERMS = "§any"
+_STRETCH = 20_000
 
 
 def is_declared(name: str | None, kind: str, _parents: object) -> bool:
@@ -73,6 +87,19 @@ def conditions(
     query = f"{' & '.join(parts)}{':*' if indexed and open_end else ''} | '{_TOO_MANY_TERMS}'"
     found = [document_words.c.terms.bool_op("@@")(cast(literal(query), TSQUERY))]
     return [*found, func.strpos(column, in_a_row) > 0] if len(words) > 1 or open_start else found
+
+
+def next_rows(connection: Connection, query: Select[Any], after: int, size: int) -> Sequence[Row[Any]]:
+    """The first rows past this id, of a query with those conditions."""
+    key = document_words.c.rowid
+    if connection.dialect.name == "sqlite":
+        return connection.execute(query.where(key > after).order_by(key).limit(size)).all()
+    # GIN gives no order, so it is slow for a common word, and reading in order is slow for a rare one.
+    # PostgreSQL can't tell which a word is. So read a stretch, and then bar it (`+ 0`) from reading on.
+    edge = min(after + _STRETCH, ROW_ID)
+    near = connection.execute(query.where(key > after, key <= edge).order_by(key).limit(size)).all()
+    far = query.where(key + 0 > literal(edge, RowId)).order_by(key + 0).limit(size - len(near))
+    return near if len(near) == size else [*near, *connection.execute(far)]
 
 
 def forget_deleted(connection: Connection) -> None:

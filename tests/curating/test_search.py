@@ -9,7 +9,7 @@ from spanloop.errors import InputError
 from spanloop.queries import Phrase
 from spanloop.settings import Settings
 from spanloop.site import open_site
-from spanloop.store import browsing, labels, projects, schema
+from spanloop.store import browsing, labels, projects, schema, word_index
 from spanloop.store.browsing import Filter
 from spanloop.store.database import Database
 from tests.curating.checking import ADA, OSLO, ids_of
@@ -68,16 +68,15 @@ def test_the_index_finds_all_that_reading_every_text_finds(site):
     texts = [f"{number} " + "".join(chance.choices(pieces, k=8)) for number in range(150)]
     make_project(site, texts[:20])  # another project's are never found
     project = make_project(site, texts)
-    found_any = 0
+    ids, found_any = ids_of(site, project), 0
     for _ in range(150):
         text = chance.choice(texts)
         start = chance.randrange(len(text))
         typed = chance.choice(["{}", "{}*", "*{}", "*{}*"]).format(
             text[start : start + chance.randint(1, 5)].strip(" \n\u0301\u0e31") or "a"
         )
-        expected = [
-            key for key, each in zip(ids_of(site, project), texts, strict=True) if Phrase(typed).is_in(each)
-        ]
+        phrase = Phrase(typed)
+        expected = [key for key, each in zip(ids, texts, strict=True) if phrase.is_in(each)]
         assert matching(site, project, search=typed) == expected, typed
         found_any += bool(expected)
     assert found_any > 100
@@ -90,6 +89,7 @@ def test_the_last_word_of_a_very_long_text_is_found(site):
 
 def test_filters_combine_and_pages_follow_each_other(site, monkeypatch):
     monkeypatch.setattr(browsing, "_FIRST_ROWS", 2)
+    monkeypatch.setattr(word_index, "_STRETCH", 3)
     records = [
         {"id": f"n{n}", "text": text, "meta": {"odd": n % 2 == 1, "shop": "A=B"}}
         for n, text in enumerate(plain_texts(9))
@@ -105,7 +105,11 @@ def test_filters_combine_and_pages_follow_each_other(site, monkeypatch):
     assert matching(site, project, person=person.name.upper(), search="ada") == ids[1:3]
     assert matching(site, project, show="done", meta=["odd=false"]) == [ids[2]]
     assert matching(site, project, search="n4") == [ids[4]]
-    assert sorted(matching(site, project, show="queue", search="went to")) == [ids[0], *ids[4:]]
+    queue = ask(site, browsing.matching_ids, ask(site, labels.load, project.id), 0, Filter(), 0, 9)
+    for most_sorted in (2, 100):
+        monkeypatch.setattr(browsing, "_MOST_SORTED", most_sorted)
+        found = matching(site, project, show="queue", search="went to", meta=["odd=false"])
+        assert (len(found), found) == (4, [each for each in queue if each in ids[::2]])
     with pytest.raises(InputError, match="KEY=VALUE"):
         matching(site, project, meta=["odd"])
 
