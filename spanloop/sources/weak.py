@@ -38,6 +38,14 @@ class Lessons(NamedTuple):
     def note(self) -> str:
         return f"and {len(self.examples):,} that sources marked" if self.examples else ""
 
+    def learnable(self, names: Iterable[str], reviewed: Sequence[Example]) -> list[str]:
+        """A model that is given a label about which nothing is said would use it for whatever is left."""
+        if not self.examples:
+            return list(names)
+        known = [example.known for example in (*self.examples, *reviewed)]
+        told = {span.label for each in known for span in each.spans}.union(*{each.covered for each in known})
+        return [name for name in names if name in told]
+
 
 def can_teach(connection: Connection, project_id: int) -> bool:
     label_set = labels.load(connection, project_id)

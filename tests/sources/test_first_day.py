@@ -23,7 +23,7 @@ def spanloop(tmp_path, monkeypatch):
 
     for name, records in (("pool", unlabelled(travel_records(80))), ("test", travel_records(30, seed=1))):
         (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
-    run("import", "trips", "pool.jsonl", "--labels", "PER,LOC")
+    run("import", "trips", "pool.jsonl", "--labels", "PER,LOC,ORG")
     return run
 
 

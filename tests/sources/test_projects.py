@@ -56,6 +56,7 @@ def test_weak_examples_come_only_from_unreviewed_training_documents(site, projec
     assert ask(site, schedule.why_not_trainable, project.id)
     add_source(site, project, words("LOC", "oslo"))
     assert work(site) == ["train"]
+    assert lessons(site, project).learnable(["PER", "LOC"], []) == ["LOC"]
     first = stored_documents(site, project)[0]
     review(site, project, make_user(site), first.id, [ADA, OSLO])
 
