@@ -13,6 +13,7 @@ _WORD = regex.compile(
     rf"{_LETTER}[{_LETTER}\p{{M}}]*|\p{{Nd}}[\p{{Nd}}\p{{M}}]*|(?![\s\x1c-\x1f])\X(?<![\s\x1c-\x1f])|[^\s\x1c-\x1f]",
     regex.VERSION1,
 )
+_AROUND_WORDS = regex.compile(f"({_WORD.pattern})", regex.VERSION1)
 _READ_WORD = regex.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
@@ -22,6 +23,11 @@ def word_offsets(text: str) -> list[tuple[int, int]]:
     Every character that `str.isspace` rejects lies in exactly one word.
     """
     return [match.span() for match in _WORD.finditer(text)]
+
+
+def gaps_and_words(text: str) -> list[str]:
+    """The whitespace before the first word, that word, the whitespace after it, and so on."""
+    return _AROUND_WORDS.split(text)
 
 
 def fold(text: str) -> str:

@@ -140,10 +140,10 @@ def _teach(run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | N
     settings, version = run.site.settings, snapshot.project.data_version
     examples = list(snapshot.training.values())
     attributes_before = model.attributes
-    model.set_labels(list(snapshot.label_set.ids))
     model.set_attributes(learnable(snapshot.label_set.attributes, examples))
     since = parent.data_version if parent else -1
     lessons = weak.lessons(run.site.database, snapshot.project.id, examples, since, seed=version)
+    model.set_labels(lessons.learnable(snapshot.label_set.ids, examples))
     taught_by = f"{counted(len(snapshot.last_reviews), 'document')} {lessons.note}".rstrip()
     terms = Terms(
         seconds=settings.thorough_seconds if thorough else settings.train_seconds,

@@ -4,7 +4,7 @@ Shapes: B texts or windows, T words, S subwords, H hidden size, K tags, V values
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -25,7 +25,7 @@ from spanloop.model.subwords import Indices, Shape, Tokenized
 from spanloop.model.windows import cut_windows
 
 WINDOW = 128
-BATCH_TOKENS = {"cpu": 2_048, "cuda": 32_768}
+BATCH_TOKENS = {"cpu": 2_048, "cuda": 49_152}
 # How far a new label's scores start below those of "outside", since most words are outside.
 NEW_LABEL_HANDICAP = 4.0
 
@@ -157,29 +157,29 @@ class BoundaryModel(nn.Module):
         head = torch.cat([self.head, self.attribute_head])
         by_subword, by_shape, bias = head.tensor_split([-len(Shape) - 1, -1], 1)
         # All the texts' subwords lie end to end, and so do their words.
-        bounds = np.cumsum([0, *(len(text.subwords) for text in texts)]).tolist()
-        subword_scores = self._score_subwords(texts, bounds, by_subword)  # (subwords, K, 2)
-        edges = [text.edges + start for text, start in zip(texts, bounds, strict=False)]
+        starts = np.cumsum([0, *(len(text.subwords) for text in texts)]).tolist()
+        subword_scores = self._score_subwords(texts, by_subword)  # (subwords, K, 2)
+        edges = [text.edges + start for text, start in zip(texts, starts, strict=False)]
         first, last = self._tensor(np.concatenate(edges)).T
         shapes = self._count_shapes(np.concatenate([text.shapes for text in texts]))
         word_scores = subword_scores[first, :, 0] + subword_scores[last, :, 1] + shapes @ by_shape.T + bias.T
 
-        lengths = np.array([len(text.offsets) for text in texts])
-        scores = word_scores.new_zeros(len(texts), lengths.max(), len(head))
+        lengths = np.concatenate([text.word_counts for text in texts])
+        scores = word_scores.new_zeros(len(lengths), lengths.max(), len(head))
         scores[self._tensor(np.arange(lengths.max()) < lengths[:, None])] = word_scores
         tags, values = scores.tensor_split([len(self.head)], -1)
         return WordScores(tags, self._tensor(lengths), values)
 
-    def _score_subwords(self, texts: Sequence[Tokenized], bounds: list[int], weights: Tensor) -> Tensor:
+    def _score_subwords(self, texts: Sequence[Tokenized], weights: Tensor) -> Tensor:
         """What each subword adds to each tag as a word's first and as its last: (subwords, K, 2).
 
         Hidden states become scores batch by batch, so they are never held for a whole text.
         """
         subwords = np.concatenate([text.subwords for text in texts])
         shapes = np.concatenate([text.shapes[text.owners] for text in texts])  # (subwords, 4)
-        windows = np.array(
-            [window for start, end in pairwise(bounds) for window in cut_windows(start, end, self.window)]
-        )
+        bounds = np.concatenate([[0], *(text.subword_counts for text in texts)]).cumsum().tolist()
+        cuts = [window for start, end in pairwise(bounds) for window in cut_windows(start, end, self.window)]
+        windows = np.fromiter(chain.from_iterable(cuts), np.int64).reshape(len(cuts), -1)
         opening, closing = len(self._opening), len(self._closing)
         lengths = windows[:, 1] - windows[:, 0] + opening + closing
         weights = weights.reshape(2 * len(weights), -1)  # (2K, H)

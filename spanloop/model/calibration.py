@@ -5,10 +5,13 @@ fitted to how the model did on reviews before it had learnt from them.
 """
 
 import math
+from bisect import bisect
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
 
 Evidence = tuple[tuple[int, float, float], ...]
 """Rounded log-odds, and how many spans with those odds were right and wrong."""
@@ -19,8 +22,9 @@ USUAL_SLOPE, USUAL_SHIFT, USUAL_SPANS = 0.55, -0.7, 40
 REMEMBERED_SPANS = 1_500
 MOST_LOG_ODDS = 12
 # A straight line would be settled by the many unlikely spans, which nobody is shown.
-KNOTS = np.array([-MOST_LOG_ODDS, -1, 3, MOST_LOG_ODDS], float)
-LEAST_SLOPE = 0.05
+_BENDS = (-1, 3)
+KNOTS = np.array([-MOST_LOG_ODDS, *_BENDS, MOST_LOG_ODDS], float)
+LEAST_SLOPE, PULL = 0.05, 0.5
 
 
 class Calibration:
@@ -28,9 +32,16 @@ class Calibration:
         """With no evidence at all, probabilities stay as they are."""
         self.evidence = evidence
         self._heights = _fit(evidence) if evidence else KNOTS
+        # Plain numbers, since numpy is slow on one at a time.
+        slopes = np.diff(self._heights) / np.diff(KNOTS)
+        self._pieces: list[list[float]] = np.stack(
+            [slopes, self._heights[1:] - slopes * KNOTS[1:]], 1
+        ).tolist()
 
     def confidence(self, probability: float) -> float:
-        return _probability(np.interp(_log_odds(probability), KNOTS, self._heights).item())
+        odds = _log_odds(probability)
+        slope, shift = self._pieces[bisect(_BENDS, odds)]
+        return _probability(slope * odds + shift)
 
     def probability_for(self, confidence: float) -> float:
         return _probability(np.interp(_log_odds(confidence), self._heights, KNOTS).item())
@@ -54,27 +65,32 @@ def _usual() -> Evidence:
 
 
 def _fit(evidence: Evidence) -> NDArray[np.float64]:
-    """The line's height at each knot: logistic regression by Newton's method.
+    """The line's height at each knot, by logistic regression on its first height and its slopes.
 
-    A slight pull toward the usual line settles the heights that no evidence reaches.
+    A slight pull toward the usual line settles what no evidence reaches.
     """
+
+    def features(odds: NDArray[np.float64]) -> NDArray[np.float64]:
+        within_pieces = (odds[:, None] - KNOTS[:-1]).clip(0, np.diff(KNOTS))
+        return np.column_stack([np.ones_like(odds), within_pieces])  # (odds, 1 + pieces)
+
+    def loss(line: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        heights, away = at_evidence @ line, line - usual
+        value = right @ np.logaddexp(0, -heights) + wrong @ np.logaddexp(0, heights) + PULL * away @ away / 2
+        return value, at_evidence.T @ ((right + wrong) * expit(heights) - right) + PULL * away
+
     odds, right, wrong = np.array(evidence, float).T
-    features = np.stack([np.interp(odds, KNOTS, unit) for unit in np.eye(len(KNOTS))], 1)  # (bins, knots)
-    heights, pull = np.zeros(len(KNOTS)), 0.1
-    for _ in range(20):
-        share = (1 + np.tanh(features @ heights / 2)) / 2
-        gradient = features.T @ (right - (right + wrong) * share)
-        gradient -= pull * (heights - USUAL_SLOPE * KNOTS - USUAL_SHIFT)
-        curvature = features.T * ((right + wrong) * share * (1 - share)) @ features
-        heights += np.linalg.solve(curvature + pull * np.eye(len(KNOTS)), gradient).clip(-2, 2)
+    at_evidence, pieces = features(odds), len(KNOTS) - 1
+    usual = np.array([USUAL_SLOPE * KNOTS[0] + USUAL_SHIFT, *[USUAL_SLOPE] * pieces])
     # A likelier span never gets a lower confidence.
-    return np.maximum.accumulate(heights - LEAST_SLOPE * KNOTS) + LEAST_SLOPE * KNOTS
+    bounds = [(None, None), *[(LEAST_SLOPE, None)] * pieces]
+    heights: NDArray[np.float64] = features(KNOTS) @ minimize(loss, usual, jac=True, bounds=bounds).x
+    return heights
 
 
 def _log_odds(probability: float) -> float:
-    edge = _probability(-MOST_LOG_ODDS)
-    probability = min(max(probability, edge), 1 - edge)
-    return math.log(probability / (1 - probability))
+    odds = math.log((probability + 1e-9) / (1 + 1e-9 - probability))
+    return min(max(odds, -MOST_LOG_ODDS), MOST_LOG_ODDS)
 
 
 def _probability(log_odds: float) -> float:

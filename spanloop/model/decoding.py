@@ -1,7 +1,11 @@
 """Reading predictions off the lattice, and choosing what of them is worth a person's glance."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
 
 from spanloop.model.calibration import Calibration
 from spanloop.model.lattice import Lattice, WordSpans
@@ -25,30 +29,38 @@ def decode(
     `offsets` holds each text's words, (words, 2).
     """
 
-    def by_text(spans: WordSpans) -> list[list[Suggestion]]:
-        found: list[list[Suggestion]] = [[] for _ in offsets]
-        columns = (column.tolist() for column in (*spans, lattice.probabilities(spans).clamp(max=1)))
-        for row, first, last, label, probability in zip(*columns, strict=True):
-            start, end = offsets[row].item(first, 0), offsets[row].item(last, 1)
-            found[row].append(Suggestion(start, end, labels[label], probability))
-        return found
+    words = np.concatenate(offsets)
+    firsts = np.cumsum([0, *map(len, offsets)])
 
-    return [
-        Prediction(tuple(best), _runners_up(likely, best), round(entropy, DECIMALS), len(words))
-        for best, likely, entropy, words in zip(
-            by_text(lattice.best_spans()),
-            by_text(lattice.likely_spans(above)),
-            lattice.entropy().tolist(),
-            offsets,
-            strict=True,
+    def columns(spans: WordSpans) -> tuple[Indices, NDArray[np.float64]]:
+        return torch.stack(spans).cpu().numpy(), lattice.probabilities(spans).clamp(max=1).cpu().numpy()
+
+    def by_text(spans: Indices, probabilities: NDArray[np.float64]) -> list[tuple[Suggestion, ...]]:
+        """The spans, (4, N), are in the order of their texts."""
+        row, first, last, label = spans
+        starts, ends = words[firsts[row] + first, 0].tolist(), words[firsts[row] + last, 1].tolist()
+        found = tuple(
+            map(Suggestion, starts, ends, map(labels.__getitem__, label.tolist()), probabilities.tolist())
         )
-    ]
+        return [
+            found[start:end] for start, end in pairwise(row.searchsorted(np.arange(len(firsts))).tolist())
+        ]
 
-
-def _runners_up(likely: list[Suggestion], best: list[Suggestion]) -> tuple[Suggestion, ...]:
-    suggested = {suggestion.span for suggestion in best}
-    others = (candidate for candidate in likely if candidate.span not in suggested)
-    return tuple(sorted(others, key=lambda candidate: (-(candidate.confidence or 0), candidate.span)))
+    best, best_probabilities = columns(lattice.best_spans())
+    likely, probabilities = columns(lattice.likely_spans(above))
+    size = (*lattice.scores.shape[:2], lattice.scores.shape[1], len(labels))
+    keys = np.ravel_multi_index(tuple(likely), size)
+    order = np.lexsort((keys, -probabilities, likely[0]))
+    others = order[~np.isin(keys[order], np.ravel_multi_index(tuple(best), size))]
+    return list(
+        map(
+            Prediction,
+            by_text(best, best_probabilities),
+            by_text(likely[:, others], probabilities[others]),
+            lattice.entropy().round(decimals=DECIMALS).tolist(),
+            map(len, offsets),
+        )
+    )
 
 
 def least_shown_probability(calibration: Calibration) -> float:
@@ -58,13 +70,19 @@ def least_shown_probability(calibration: Calibration) -> float:
 def as_shown(prediction: Prediction, calibration: Calibration) -> Prediction:
     """What `decode` gave, with calibrated confidences and only the few alternatives that repay reading."""
 
-    def calibrated(span: Suggestion) -> Suggestion:
-        return span._replace(confidence=round(calibration.confidence(span.confidence or 0), DECIMALS))
+    def calibrated(spans: Sequence[Suggestion]) -> list[Suggestion]:
+        return [
+            Suggestion(start, end, label, round(calibration.confidence(probability or 0), DECIMALS))
+            for start, end, label, probability, _, _ in spans
+        ]
 
-    least = least_shown_probability(calibration)
-    few = prediction.alternatives[: FEWEST_ALTERNATIVES + prediction.words // WORDS_PER_FURTHER_ALTERNATIVE]
-    return replace(
-        prediction,
-        suggestions=tuple(map(calibrated, prediction.suggestions)),
-        alternatives=tuple(calibrated(span) for span in few if (span.confidence or 0) > least),
+    few = calibrated(
+        prediction.alternatives[: FEWEST_ALTERNATIVES + prediction.words // WORDS_PER_FURTHER_ALTERNATIVE]
+    )
+    return Prediction(
+        tuple(calibrated(prediction.suggestions)),
+        tuple(span for span in few if (span.confidence or 0) >= LEAST_ALTERNATIVE_CONFIDENCE),
+        prediction.entropy,
+        prediction.words,
+        prediction.attributes,
     )

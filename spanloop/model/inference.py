@@ -13,17 +13,18 @@ from spanloop.model.batching import batches_by_length
 from spanloop.model.boundary import BoundaryModel, WordScores
 from spanloop.model.decoding import as_shown, decode, least_shown_probability
 from spanloop.model.lattice import Lattice
-from spanloop.model.subwords import Indices, Tokenized, tokenize
+from spanloop.model.subwords import Indices, tokenize
 from spanloop.spans import Choice, Example, Prediction, Span
 
 Result = TypeVar("Result")
 Choices = dict[Span, dict[str, Choice]]
 
 # Texts are sorted by length within chunks of this size, so that results stream and memory stays flat.
-CHUNK_TEXTS = 2_048
-CHUNK_CHARACTERS = 400_000
-# The lattice takes a step a word whatever the number of texts, so it gets larger batches than the encoder.
-LATTICE_CELLS_PER_TOKEN = 256
+CHUNK_TEXTS = {"cpu": 2_048, "cuda": 16_384}
+CHUNK_CHARACTERS = {"cpu": 400_000, "cuda": 3_000_000}
+# The lattice takes a step a word whatever the number of texts, so it gets larger batches than the encoder:
+# this many characters times tags for each subword of those.
+LATTICE_CELLS_PER_TOKEN = 512
 
 _NO_WORDS = Prediction((), (), 0.0, 0)
 
@@ -37,8 +38,7 @@ def predict(
     is calibrated.
     """
 
-    def read(scores: WordScores, batch: Sequence[Tokenized], _: Sequence[int]) -> list[Prediction]:
-        offsets = [text.offsets for text in batch]
+    def read(scores: WordScores, offsets: Sequence[Indices], _: Sequence[int]) -> list[Prediction]:
         above = every_above or least_shown_probability(model.calibration)
         predictions = decode(Lattice(scores.tags, scores.lengths), offsets, model.labels, above)
         if not every_above:
@@ -67,9 +67,9 @@ def _with_attributes(
 def attributes_of(model: BoundaryModel, examples: Sequence[Example]) -> Iterator[Choices]:
     """The model's choices for each example's known spans, whether or not it would find them."""
 
-    def read(scores: WordScores, batch: Sequence[Tokenized], positions: Sequence[int]) -> list[Choices]:
+    def read(scores: WordScores, offsets: Sequence[Indices], positions: Sequence[int]) -> list[Choices]:
         spans = [examples[position].known.spans for position in positions]
-        return choose_values(model.attributes, scores.values, [text.offsets for text in batch], spans)[0]
+        return choose_values(model.attributes, scores.values, offsets, spans)[0]
 
     return _read_scores(model, (example.text for example in examples), read, {})
 
@@ -77,41 +77,40 @@ def attributes_of(model: BoundaryModel, examples: Sequence[Example]) -> Iterator
 def _read_scores(
     model: BoundaryModel,
     texts: Iterable[str],
-    read: Callable[[WordScores, Sequence[Tokenized], Sequence[int]], list[Result]],
+    read: Callable[[WordScores, Sequence[Indices], Sequence[int]], list[Result]],
     of_no_words: Result,
 ) -> Iterator[Result]:
-    """`read` gets a batch's scores, its texts and their positions among all the texts."""
+    """`read` gets a batch's scores, its texts' words, and their positions among all the texts."""
 
     @torch.inference_mode()
-    def read_chunk(chunk: Sequence[Tokenized], start: int) -> list[Result]:
+    def read_chunk(chunk: Sequence[str], start: int) -> list[Result]:
         results = [of_no_words] * len(chunk)
-        worded = [position for position, text in enumerate(chunk) if len(text.offsets)]
-        lattice_words = model.budget.tokens * LATTICE_CELLS_PER_TOKEN / len(model.head)
-        for batch in batches_by_length([len(chunk[position].offsets) for position in worded], lattice_words):
-            group = [chunk[worded[index]] for index in batch]
-            scores = model(group)
+        worded = [position for position, text in enumerate(chunk) if text and not text.isspace()]
+        characters = model.budget.tokens * LATTICE_CELLS_PER_TOKEN / len(model.head)
+        for batch in batches_by_length([len(chunk[position]) for position in worded], characters):
+            group = tokenize(model.tokenizer, *(chunk[worded[index]] for index in batch))
+            scores = model([group])
             if not scores.tags.isfinite().all():
                 raise ModelError(
                     "The model gives scores that are not numbers, so its weights are damaged. Train again."
                 )
-            found = read(scores, group, [start + worded[index] for index in batch])
+            found = read(scores, group.offsets_by_text(), [start + worded[index] for index in batch])
             for index, result in zip(batch, found, strict=True):
                 results[worded[index]] = result
         return results
 
     done = 0
-    for chunk in _chunks(texts):
-        tokenized = [tokenize(model.tokenizer, text) for text in chunk]
-        yield from model.budget.run(partial(read_chunk, tokenized, done))
+    for chunk in _chunks(texts, model.device.type):
+        yield from model.budget.run(partial(read_chunk, chunk, done))
         done += len(chunk)
 
 
-def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
+def _chunks(texts: Iterable[str], device: str) -> Iterator[list[str]]:
     chunk, characters = [], 0
     for text in texts:
         chunk.append(text)
         characters += len(text)
-        if len(chunk) >= CHUNK_TEXTS or characters >= CHUNK_CHARACTERS:
+        if len(chunk) >= CHUNK_TEXTS[device] or characters >= CHUNK_CHARACTERS[device]:
             yield chunk
             chunk, characters = [], 0
     if chunk:

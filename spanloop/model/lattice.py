@@ -174,15 +174,17 @@ class Lattice:
         firsts = torch.where(state > 0, open_since.gather(-1, (state - 1).clamp(min=0)), here)[..., 0]
         labels = torch.where(state > 0, state, stay_tag)[..., 0] - 1  # (B, T): -1 is outside
 
-        spans = []
-        for row, (first_of, label_of) in enumerate(zip(firsts.tolist(), labels.tolist(), strict=True)):
-            last, from_the_right = len(first_of) - 1, []
-            while last >= 0:
-                if label_of[last] >= 0:
-                    from_the_right.append((row, first_of[last], last, label_of[last]))
-                last = first_of[last] - 1
-            spans += reversed(from_the_right)
-        return WordSpans(*torch.tensor(spans, dtype=torch.long, device=best.device).view(-1, 4).T)
+        # Follow the pieces back from the end. Each round doubles the stride, so there are log T of them.
+        jump = torch.nn.functional.pad(
+            firsts, (1, 0)
+        )  # (B, T + 1): from the gap after a piece to the one before
+        reached = torch.zeros_like(jump)
+        reached[:, -1] = 1
+        for _ in range(firsts.shape[1].bit_length()):
+            reached = reached.scatter_reduce(1, jump, reached, "amax")
+            jump = jump.gather(1, jump)
+        row, last = ((reached[:, 1:] > 0) & (labels >= 0)).nonzero(as_tuple=True)
+        return WordSpans(row, firsts[row, last], last, labels[row, last])
 
 
 def log_partition(scores: Tensor, lengths: Tensor) -> Tensor:

@@ -20,8 +20,8 @@ SORTED_TOGETHER = 128
 # In one pass, a long document gives only about so many passages with no span, and so many more for each
 # passage with one. Each pass draws others.
 FEWEST_EMPTY, EMPTY_PER_MARKED = 3, 1.5
-# Rehearsing what was learnt before gets this many subwords for each new one.
-REHEARSAL = 1.0
+# Rehearsing what was learnt before gets this many subwords for each new one, and no fewer than these.
+REHEARSAL, FEWEST_REHEARSED = 1.0, 180
 
 _CUTS = [re.compile(r"[.!?]\s|[。！？\n]"), re.compile(r"\s"), re.compile(r"\W")]
 
@@ -56,7 +56,7 @@ class Passages:
 
         new, old = np.split(self._chances * self._tokens, [self._firsts[len(examples)]])
         if new.any() and old.any():
-            self._chances[len(new) :] *= min(1, REHEARSAL * new.sum() / old.sum())
+            self._chances[len(new) :] *= min(1, max(REHEARSAL * new.sum(), FEWEST_REHEARSED) / old.sum())
         self._chances /= self._chances.max(initial=1e-9)
         self.tokens = round(self._chances @ self._tokens)
         """An estimate of the subwords in one pass."""
@@ -83,7 +83,7 @@ class Passages:
         marked = np.zeros(parts, bool)
         for start, end, label in known.spans + known.rejected:
             if label in labels:
-                first, last = (edge * parts / len(example.text) for edge in (start, end))
+                first, last = (edge * parts / max(1, len(example.text)) for edge in (start, end))
                 # A cut moves forward by up to a third of a passage, so the one before may hold the span.
                 marked[max(0, int(first - 1 / 3)) : int(last) + 1] = True
         # Without coverage, only the passages around a span say anything.

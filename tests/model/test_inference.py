@@ -8,7 +8,9 @@ from hypothesis import HealthCheck, example, given, settings
 
 from spanloop.errors import ModelError
 from spanloop.model import inference
-from spanloop.model.inference import decode, predict
+from spanloop.model.calibration import Calibration
+from spanloop.model.decoding import as_shown, decode
+from spanloop.model.inference import predict
 from spanloop.model.lattice import END, IMPOSSIBLE, OUTSIDE, SINGLE, START, Lattice, tag, tag_count
 from spanloop.spans import Prediction, Suggestion, fit_to_text
 from spanloop.text import word_offsets
@@ -24,7 +26,10 @@ def decoded(text, weights):
     for word, choices in enumerate(weights):
         for choice, weight in choices.items():
             scores[0, word, choice] = math.log(weight)
-    return decode(Lattice(scores, torch.tensor([len(weights)])), [np.array(word_offsets(text))], LABELS)[0]
+    (raw,) = decode(
+        Lattice(scores, torch.tensor([len(weights)])), [np.array(word_offsets(text))], LABELS, 0.001
+    )
+    return as_shown(raw, Calibration())
 
 
 def test_alternatives_offer_another_boundary_another_label_and_a_near_miss():
@@ -32,15 +37,15 @@ def test_alternatives_offer_another_boundary_another_label_and_a_near_miss():
         " New York, Ada",
         [
             {tag(LOC, START): 1, OUTSIDE: 1},
-            {tag(LOC, END): 0.69, tag(LOC, SINGLE): 0.2, tag(PER, SINGLE): 0.1, OUTSIDE: 0.01},
+            {tag(LOC, END): 0.64, tag(LOC, SINGLE): 0.2, tag(PER, SINGLE): 0.15, OUTSIDE: 0.01},
             {OUTSIDE: 0.99, tag(PER, SINGLE): 0.01},
             {OUTSIDE: 0.6, tag(PER, SINGLE): 0.4},
         ],
     )
-    entropy = -sum(p * math.log(p) for p in [0.69, 0.2, 0.1, 0.01, 0.99, 0.01, 0.6, 0.4])
+    entropy = -sum(p * math.log(p) for p in [0.64, 0.2, 0.15, 0.01, 0.99, 0.01, 0.6, 0.4])
     assert prediction == Prediction(
-        (Suggestion(1, 9, "LOC", 0.69),),
-        (Suggestion(11, 14, "PER", 0.4), Suggestion(5, 9, "LOC", 0.2), Suggestion(5, 9, "PER", 0.1)),
+        (Suggestion(1, 9, "LOC", 0.64),),
+        (Suggestion(11, 14, "PER", 0.4), Suggestion(5, 9, "LOC", 0.2), Suggestion(5, 9, "PER", 0.15)),
         round(entropy, 4),
         4,
     )
@@ -74,7 +79,7 @@ def test_a_text_without_words_has_an_empty_prediction(tiny):
 
 
 def test_predictions_stream_in_input_order(tiny, monkeypatch):
-    monkeypatch.setattr(inference, "CHUNK_TEXTS", 4)
+    monkeypatch.setitem(inference.CHUNK_TEXTS, tiny.device.type, 4)
     lengths = [3, 0, 200, 1, 7, 2]
     endless = ("word " * length for length in itertools.cycle(lengths))
     assert [prediction.words for prediction in itertools.islice(predict(tiny, endless), 12)] == lengths * 2

@@ -1,8 +1,10 @@
 from hypothesis import given
+from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from spanloop.model import subwords
 from spanloop.model.subwords import Shape, tokenize
+from spanloop.text import word_offsets
 from tests.strategies import texts
 
 
@@ -28,7 +30,7 @@ def test_a_byte_level_tokenizer_sees_a_space_before_the_first_word():
 
 
 def test_shapes_keep_what_the_tokenizer_hides(tokenizer):
-    assert tokenize(tokenizer, "Ada IBM\niPod mp3 \x00 北").shapes.tolist() == [
+    assert tokenize(tokenizer, "Ada IBM\niPod mp3 \x00 北").shapes[:, :3].tolist() == [
         [Shape.TITLE, Shape.AFTER_LINE_BREAK, Shape.OWN_SUBWORDS],
         [Shape.UPPER, Shape.AFTER_SPACE, Shape.OWN_SUBWORDS],
         [Shape.MIXED, Shape.AFTER_LINE_BREAK, Shape.OWN_SUBWORDS],
@@ -39,10 +41,33 @@ def test_shapes_keep_what_the_tokenizer_hides(tokenizer):
     ]
 
 
+def test_a_word_knows_what_follows_it(tokenizer):
+    following = [Shape.BEFORE_SPACE, Shape.BEFORE_LINE_BREAK, Shape.BEFORE_ATTACHED, Shape.BEFORE_LINE_BREAK]
+    assert tokenize(tokenizer, "Ada IBM\nmp3").shapes[:, 3].tolist() == following
+
+
+@given(several=st.lists(texts | st.sampled_from(["", " ", "\x00", "\u0301a", "a\r"]), min_size=1, max_size=4))
+def test_texts_are_tokenized_together_as_they_are_alone(tokenizer, several):
+    together = tokenize(tokenizer, *several)
+    words = subwords = 0
+    for text, offsets, count in zip(
+        several, together.offsets_by_text(), together.subword_counts, strict=True
+    ):
+        alone = tokenize(tokenizer, text)
+        own_words, own_subwords = slice(words, words + len(offsets)), slice(subwords, subwords + count)
+        assert list(map(tuple, offsets.tolist())) == word_offsets(text)
+        assert together.subwords[own_subwords].tolist() == alone.subwords.tolist()
+        assert together.shapes[own_words].tolist() == alone.shapes.tolist()
+        assert (together.edges[own_words] - subwords).tolist() == alone.edges.tolist()
+        assert (together.owners[own_subwords] - words).tolist() == alone.owners.tolist()
+        words, subwords = own_words.stop, own_subwords.stop
+
+
 def test_slicing_a_long_text_moves_nothing(tokenizer, monkeypatch):
     text = "An unaffable guide led us round Reykjavik for hours"
     whole = edge_subwords(tokenizer, text)
     monkeypatch.setattr(subwords, "WORDS_PER_SLICE", 2)
+    monkeypatch.setattr(subwords, "CHARACTERS_AT_ONCE", 20)
     assert edge_subwords(tokenizer, text) == whole
 
 
