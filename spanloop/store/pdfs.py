@@ -79,10 +79,6 @@ def forget_sources(connection: Connection, project_id: int, document_ids: Sequen
             connection.execute(delete(pdfs).where(_has_key(project_id, list(keys))))
 
 
-def forget_import(connection: Connection, import_id: int) -> None:
-    connection.execute(delete(pdfs).where(pdfs.c.import_id == import_id))
-
-
 def _is_of(project_id: int, document: Document) -> ColumnElement[bool]:
     if document.piece:
         return _has_key(project_id, [piece_id(document.piece["of"], 1)])

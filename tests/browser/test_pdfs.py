@@ -141,5 +141,9 @@ def test_from_pdfs_and_a_sheet_to_answers_that_are_tried_and_reviewed(server, ne
     Shipment(server.site, reloaded(server.site, project)).write_folder(tmp_path / "model")
     [found] = spanloop.load(tmp_path / "model").extract([new.text])
     assert found["fields"]["total"][0]["value"] == new.total
+    token = {"X-CSRF-Token": page.locator("meta[name=csrf-token]").get_attribute("content")}
+    api = f"{server.url}/api/projects/{project.name}/predict"
+    served = page.request.post(api, data={"texts": [new.text]}, headers=token).json()
+    assert served["fields"][0]["total"][0]["value"] == new.total
     (tmp_path / new.name).write_bytes(new.file["buffer"])
     assert json.loads(server.run("predict", project.name, tmp_path / new.name).stdout).keys() >= found.keys()
