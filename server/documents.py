@@ -41,7 +41,8 @@ def show() -> ResponseReturnValue:
         label_set = labels.load(connection, project.id)
         counts = documents.count(connection, project.id)
         if "show" not in request.args and counts.documents and not counts.queued:
-            return redirect(url_for(".show", project=project.name, **query.as_query() | {"show": "all"}))
+            query.show = "all"
+            return redirect(url_for(".show", project=project.name, **query.as_query()))
         offset = (page - 1) * _PAGE_ROWS
         ids = browsing.matching_ids(connection, label_set, current_user().id, wanted, offset, _PAGE_ROWS + 1)
         return render_template(

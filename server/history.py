@@ -6,6 +6,7 @@ from flask.typing import ResponseReturnValue
 from spanloop.curating import history
 from spanloop.excerpts import excerpt
 from spanloop.handout import may_open
+from spanloop.queries import as_typed
 from spanloop.store import documents, labels
 
 from .access import allow
@@ -28,6 +29,7 @@ def show(document: int) -> ResponseReturnValue:
     return render_template(
         "history.html",
         document=found,
+        meta=[f"{key}={as_typed(value)}" for key, value in found.meta.items()],
         state=final.state,
         pieces=excerpt(found.text, final.known.spans, _SHOWN_CHARACTERS),
         entries=[(entry, history.may_restore(entry, found, user)) for entry in entries],

@@ -76,13 +76,13 @@ def meta_pairs(conditions: Iterable[str]) -> dict[str, str]:
 def meta_test(conditions: Iterable[str]) -> Callable[[Mapping[str, Any]], bool]:
     """Whether a document's meta holds each KEY=VALUE."""
     wanted = meta_pairs(conditions).items()
-    return lambda meta: all(key in meta and _as_typed(meta[key]) == value for key, value in wanted)
+    return lambda meta: all(key in meta and as_typed(meta[key]) == value for key, value in wanted)
 
 
 def meta_words(meta: Mapping[str, Any]) -> list[str]:
     """A word for each key and value. No text has it, since `§` is not a letter."""
-    return [f"§m{crc32(f'{key}={_as_typed(value)}'.encode()):x}" for key, value in meta.items()]
+    return [f"§m{crc32(f'{key}={as_typed(value)}'.encode()):x}" for key, value in meta.items()]
 
 
-def _as_typed(value: Any) -> str:
+def as_typed(value: Any) -> str:
     return value if isinstance(value, str) else to_json(value).decode()

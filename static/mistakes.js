@@ -37,11 +37,14 @@ function show(card, state, words = SAID[state]) {
  */
 async function send(card, action) {
   const token = document.querySelector("meta[name=csrf-token]")?.getAttribute("content") ?? "";
-  const response = await fetch(`${document.getElementById("mistakes")?.dataset.api}/${card.dataset.finding}`, {
-    method: "POST",
-    headers: { "X-CSRF-Token": token, "Content-Type": "application/json" },
-    body: JSON.stringify({ action }),
-  });
+  const response = await fetch(
+    `${document.getElementById("mistakes")?.dataset.api}/${card.dataset.finding}`,
+    {
+      method: "POST",
+      headers: { "X-CSRF-Token": token, "Content-Type": "application/json" },
+      body: JSON.stringify({ action }),
+    },
+  );
   if (!response.ok) throw new Error((await response.json()).error.message);
 }
 
@@ -88,7 +91,8 @@ document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (key === "j" || (card && key === "arrowdown")) move(1);
   else if (key === "k" || (card && key === "arrowup")) move(-1);
-  else if (event.repeat) return; // a key that is held down must not decide the whole list
+  else if (event.repeat)
+    return; // a key that is held down must not decide the whole list
   else if (key === "u") undo();
   else if (card && key === "f") decide(card, "fix");
   else if (card && key === "d") decide(card, "dismiss");

@@ -36,7 +36,12 @@ def command(project_name: str, check: bool | None) -> None:
     records: dict[int, dict[str, Any]] = {}
     with site.database.read() as connection:
         for mistake, document in mistakes.open_mistakes(connection, labels.load(connection, project.id)):
-            first = {"id": document.key, "score": mistake.score, "text": document.text, "mistakes": []}
+            first: dict[str, Any] = {
+                "id": document.key,
+                "score": mistake.score,
+                "text": document.text,
+                "mistakes": [],
+            }
             records.setdefault(document.id, first)["mistakes"].append(
                 mistake.model_dump(exclude={"id", "document"})
             )

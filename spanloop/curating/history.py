@@ -29,12 +29,12 @@ class Entry(NamedTuple):
 
 def history(connection: Connection, label_set: LabelSet, document: Document, user: User) -> list[Entry]:
     """Oldest first. Each entry is told against what this person may see, so no difference gives more away."""
-    is_blind = document.people > 1 and document.final.state in ("unlabelled", "waiting")
+    sees_others = not is_blind(document)
     revisions = [
         each
         for each in changes.revisions(connection, label_set, document.id)
         if each.review.author == user.id
-        or (not is_blind and (user.at_least("reviewer") or each.review.ruling))
+        or (sees_others and (user.at_least("reviewer") or each.review.ruling))
     ]
     return list(_entries(revisions, users.names(connection), label_set))
 
@@ -75,11 +75,12 @@ def may_restore(entry: Entry, document: Document, user: User) -> bool:
     if review.status != "done":
         return False
     own_and_counting = review.author == user.id and not entry.revision.withdrawn_by
-    return own_and_counting or (user.at_least("reviewer") and _is_in_the_open(document))
+    return own_and_counting or (user.at_least("reviewer") and not is_blind(document))
 
 
-def _is_in_the_open(document: Document) -> bool:
-    return document.people == 1 or document.final.state not in ("unlabelled", "waiting")
+def is_blind(document: Document) -> bool:
+    """It goes to several people, and some have yet to read it."""
+    return document.people > 1 and document.final.state in ("unlabelled", "waiting")
 
 
 def restore(connection: Connection, project_id: int, user: User, document_id: int, review_id: int) -> str:
@@ -98,10 +99,11 @@ def restore(connection: Connection, project_id: int, user: User, document_id: in
     if not may_restore(entry, document, user):
         raise ForbiddenError("You can restore only your own revisions here, and none that was withdrawn.")
     others = latest_verdicts(document.reviews).keys() - {user.id}
-    ruling = user.at_least("reviewer") and _is_in_the_open(document) and bool(others)
-    # Spans of labels that it was not read for would otherwise outlast it.
-    standing = [span for each in document.reviews if ruling or each.author == user.id for span in each.spans]
-    rejected = {span for span in standing if span.label not in (entry.covered or ())} - entry.spans.keys()
+    ruling = user.at_least("reviewer") and not is_blind(document) and bool(others)
+    # It says nothing about a label that the text was read for only later, so those spans stay.
+    read_for = document.final.known.covered | (entry.covered or frozenset())
+    standing = (span for each in document.reviews if ruling or each.author == user.id for span in each.spans)
+    rejected = {span for span in standing if span.label not in read_for} - entry.spans.keys()
     review = Review(user.id, entry.spans, entry.covered, rejected=tuple(sorted(rejected)), ruling=ruling)
     change_id = changes.begin(connection, project_id, user.id, "restore", "")
     changes.add_reviews(connection, label_set, change_id, [(document, review)])

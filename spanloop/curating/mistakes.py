@@ -112,7 +112,9 @@ def _why(suspect: Suspect) -> str:
     why = f"The model gives the fix {model_for:.0%}, and what is there {model_against:.0%}."
     if elsewhere_for or elsewhere_against:
         times = counted(elsewhere_for, "time")
-        why += f" Elsewhere it is as in the fix {times}, and as here {elsewhere_against:,}."
+        why += (
+            f" Other places agree with the fix {times}, and with this {counted(elsewhere_against, 'time')}."
+        )
     return why
 
 

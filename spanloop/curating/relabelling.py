@@ -25,7 +25,7 @@ class ChangeLabel(Operation):
     """One transaction, since a label can't be merged in some documents and not in others."""
 
     action: Literal["merge", "retire", "bring back"]
-    name: str
+    name: str = ""
     into: str = ""
     user_id: int | None = None
 
@@ -65,6 +65,8 @@ class ChangeLabel(Operation):
         return Outcome(message=message)
 
     def _label_id(self, label_set: LabelSet) -> int:
+        if not self.name or (self.action == "merge" and not self.into):
+            raise InputError("Choose a label and, to merge it, the one that it goes into.")
         if self.action == "bring back":
             if self.name not in label_set.former or label_set.former[self.name].fate == "undone":
                 raise InputError(f"The project has no retired or merged label {self.name!r}.")

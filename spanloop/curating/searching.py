@@ -5,6 +5,7 @@ from itertools import islice
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
+from spanloop.proposals import ShownSpan
 from spanloop.queries import Phrase
 from spanloop.reviews import State
 from spanloop.spans import Span, overlap
@@ -23,7 +24,7 @@ class Hit(BaseModel):
     before: str
     text: str
     after: str
-    labels: list[str] = Field(description="Of the document's final spans that overlap it.")
+    spans: list[ShownSpan] = Field(description="The document's final spans that overlap it.")
 
 
 class Result(BaseModel):
@@ -59,7 +60,7 @@ def _result(document: Document, phrase: Phrase | None, label: str) -> Result:
             before=text[max(start - _CONTEXT_CHARACTERS, 0) : start],
             text=text[start:end],
             after=text[end : end + _CONTEXT_CHARACTERS],
-            labels=list(dict.fromkeys(span.label for span in spans if overlap(span, Span(start, end, "")))),
+            spans=[ShownSpan(**span._asdict()) for span in spans if overlap(span, Span(start, end, ""))],
         )
         for start, end in islice(places, HITS_SHOWN + 1)
     ]

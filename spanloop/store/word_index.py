@@ -81,7 +81,7 @@ def conditions(
     if connection.dialect.name == "sqlite":
         parts = [f'"{tag}"' for tag in tags]
         parts += [f'"{" ".join(indexed)}"{"*" if open_end else ""}'] if indexed else []
-        found = [column.bool_op("MATCH")(" AND ".join(parts))]
+        found: list[ColumnElement[bool]] = [column.bool_op("MATCH")(" AND ".join(parts))]
         return [*found, func.instr(column, in_a_row) > 0] if open_start else found
     parts = [f"'{word[:_TERM_CHARACTERS]}'" for word in (*tags, *indexed)]
     query = f"{' & '.join(parts)}{':*' if indexed and open_end else ''} | '{_TOO_MANY_TERMS}'"

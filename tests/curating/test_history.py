@@ -1,5 +1,6 @@
 import pytest
 
+from spanloop import sharing
 from spanloop.curating import history
 from spanloop.curating.withdrawing import SetAside
 from spanloop.errors import ForbiddenError, NotFoundError
@@ -60,3 +61,22 @@ def test_an_annotator_sees_and_restores_no_colleagues_answer_nor_work_that_was_s
         restore(site, project, person, own[1])
     restore(site, project, admin, own[1])
     assert finals(site, project) == [("done", [LOC])]
+
+
+def test_restoring_a_partial_revision_does_not_declare_the_rest_empty(site):
+    project, reviewer = make_project(site, plain_texts(1)), make_user(site, "reviewer")
+    (document,) = ids_of(site, project)
+    review(site, project, reviewer, document, [OSLO], coverage=[])
+    review(site, project, make_user(site), document, [ADA])
+    restore(site, project, reviewer, entries(site, project, reviewer)[0])
+    assert finals(site, project) == [("done", [PER, LOC])]
+
+
+def test_not_even_an_admin_sees_a_blind_answer(site):
+    project, admin = make_project(site, plain_texts(1)), make_user(site, "admin")
+    ask(site, sharing.set_overlap, project.id, sharing.Overlap(percent=100))
+    (document,) = ids_of(site, project)
+    review(site, project, make_user(site), document, [ADA])
+    assert entries(site, project, admin) == []
+    review(site, project, admin, document, [OSLO])
+    assert [each.added for each in entries(site, project, admin)] == [[PER], [LOC]]

@@ -1,7 +1,9 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 
+from spanloop.cli import main
 from spanloop.curating import mistakes
 from spanloop.curating.suspicion import kind_of, suspects
 from spanloop.errors import ConflictError
@@ -85,19 +87,21 @@ def test_fixing_dismissing_and_undoing(site):
     assert dismissed not in check(site, project)
 
 
-def test_the_command_needs_no_server_puts_planted_errors_first_and_leaves_held_out_ones_out(installation):
+@pytest.mark.parametrize("database_url", [None])
+def test_the_command_puts_planted_errors_first_and_leaves_held_out_ones_out(site, monkeypatch):
+    monkeypatch.setattr("spanloop.worker.mistakes._FOLDS", 2)
+    monkeypatch.setattr("spanloop.model.training.FEWEST_STEPS", 40)
     records = travel_records(100)
     training = [each for each in records if not is_held_out(each["text"]) and each["text"].startswith("In ")]
     held_out = next(each for each in records if is_held_out(each["text"]))
     training[0]["spans"].pop()
     training[1]["spans"][0]["label"] = "PER"
     held_out["spans"].clear()
-    installation.environment["SPANLOOP_TRAIN_SECONDS"] = "0.5"
-    installation.import_records("travel", records)
+    project = make_project(site, records)
+    runner = CliRunner(env={"SPANLOOP_HOME": str(site.settings.home)})
 
-    first = installation.run("mistakes", "travel")
+    first, again = (runner.invoke(main, ["mistakes", project.name], catch_exceptions=False) for _ in range(2))
     ids = [json.loads(line)["id"] for line in first.stdout.splitlines()]
     assert set(ids[:2]) == {training[0]["id"], training[1]["id"]}
     assert held_out["id"] not in ids
-    again = installation.run("mistakes", "travel")
     assert (again.stdout, "Found" in first.stderr, "Found" in again.stderr) == (first.stdout, True, False)

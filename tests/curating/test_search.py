@@ -118,7 +118,12 @@ def test_filters_combine_and_pages_follow_each_other(site, monkeypatch):
     second, end = ask(site, search, label_set, 0, wanted, 5, cursor)
     assert ([each.document for each in first + second], end) == (ids, None)
     hit = first[1].hits[0]
-    assert (hit.before, hit.text, hit.after[:7], hit.labels) == ("Ada went to ", "Oslo", " on day", ["LOC"])
+    assert (hit.before, hit.text, hit.after[:7], dict(*hit.spans)) == (
+        "Ada went to ",
+        "Oslo",
+        " on day",
+        OSLO,
+    )
 
 
 def test_the_migration_indexes_the_documents_that_are_there(tmp_path, database_url):
