@@ -7,6 +7,7 @@ from spanloop import schedule
 from spanloop.curating.suspicion import LEAST_PROBABILITY, Probabilities, suspects
 from spanloop.errors import ConflictError
 from spanloop.model.cross_fitting import cross_fit
+from spanloop.model.encoders import ENGLISH
 from spanloop.model.hardware import limit_threads
 from spanloop.model.inference import predict
 from spanloop.spans import Example
@@ -20,6 +21,8 @@ from .training_data import usual_encoder
 _FOLDS = 5
 _PASSES = 5  # a model that is trained for longer is too sure of its own errors
 _MOST_KEPT = 5000
+# In place of the default for English on a CPU, which ranked mistakes no better and takes three times as long.
+_QUICK_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def perform(run: Run) -> None:
@@ -33,6 +36,8 @@ def perform(run: Run) -> None:
             each.id: each.example for each in documents.labelled(connection, label_set, held_out=False)
         }
         encoder = usual_encoder(connection, project, run.site.settings)
+    if encoder == ENGLISH["cpu"] and not run.site.settings.encoder:
+        encoder = _QUICK_ENCODER
     predicted = _predict_unseen(run, encoder, list(label_set.ids), list(examples.values()))
     found = []
     for document_id, own in zip(examples, suspects(list(examples.values()), predicted), strict=True):
