@@ -11,7 +11,7 @@ from spanloop.store import browsing, jobs, labels, models, predictions, rescorin
 from spanloop.worker import scoring, training
 from spanloop.worker.jobs import run_attended, run_job
 from spanloop.worker.run import CancelledError
-from tests.projects import add_records, ask, make_project, reloaded
+from tests.projects import add_records, ask, make_project, plain_texts, reloaded, span
 from tests.travel import travel_records, unlabelled
 
 
@@ -107,3 +107,44 @@ def test_a_failure_leaves_the_live_model_and_the_encoder_alone(site, project, tm
     after = reloaded(site, project)
     assert (after.live_model, after.encoder) == (1, before.encoder)
     assert "Training failed" in str(ask(site, activity.notices, after, site.settings))
+
+
+def test_a_later_round_learns_the_new_reviews_and_rehearses_the_rest(site, project, monkeypatch):
+    rounds = []
+    monkeypatch.setattr(training, "train_anew", lambda *_, **__: None)
+    monkeypatch.setattr(
+        training,
+        "train_further",
+        lambda _, unseen, learnt=(), changed=(), **__: rounds.append((unseen, len(learnt), len(changed))),
+    )
+    train(site, project)
+    earlier = ask(site, models.by_number, project.id, 1).documents
+    texts = plain_texts(3)
+    add_records(site, project, [{"text": text, "spans": [span(0, 3, "PER")]} for text in texts])
+    train(site, project)
+    train(site, project)
+    assert [([each.text for each in unseen], *counts) for unseen, *counts in rounds] == [
+        (texts, earlier, 0),
+        ([], 0, earlier + 3),
+    ]
+
+
+def test_a_thorough_model_starts_afresh_and_is_not_replaced_by_a_quick_one(site, project, monkeypatch):
+    fresh = []
+    monkeypatch.setattr(training, "train_anew", lambda *_, thorough, **__: fresh.append(thorough))
+    monkeypatch.setattr(training, "train_further", lambda *_, **__: None)
+    train(site, project)
+    train(site, project, thorough=True)
+    assert "model 2 was trained thoroughly" in train(site, project).message
+    assert (fresh, reloaded(site, project).live_model) == ([False, True], 2)
+
+
+def test_while_reviews_keep_coming_only_the_head_of_the_queue_is_rescored(site, project, monkeypatch):
+    monkeypatch.setattr(scoring, "_SHARD_DOCUMENTS", 10)
+    monkeypatch.setattr(training, "train_anew", lambda *_, **__: None)
+    train(site, project)
+    stale = ask(site, rescoring.count_stale, reloaded(site, project))
+    add_records(site, project, [{"text": text, "spans": []} for text in plain_texts(1)])
+    assert run_next(site) == "score"
+    assert stale - 10 <= ask(site, rescoring.count_stale, reloaded(site, project)) < stale
+    assert ask(site, jobs.ready, jobs.LANES) == []
