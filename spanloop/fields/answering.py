@@ -42,10 +42,13 @@ class Calibrated:
     trials: list[tuple[float, bool]]
     """The confidence of each unseen document's answer, and whether it was right."""
     gain: Gain | None = None
+    alone: "Calibrated | None" = None
+    """The same without its second opinion, so that turning that off takes no training."""
 
     def renamed(self, name: str) -> Self:
         field = replace(self.field, name=name)
-        return replace(self, field=field, opinion=self.opinion and replace(self.opinion, field=field))
+        opinion = self.opinion and replace(self.opinion, field=field)
+        return replace(self, field=field, opinion=opinion, alone=self.alone and self.alone.renamed(name))
 
 
 @dataclass(frozen=True)

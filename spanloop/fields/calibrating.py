@@ -43,6 +43,10 @@ class _Fit(NamedTuple):
         return sum(outcome.exact for outcome in self.outcomes)
 
     @property
+    def trials(self) -> list[tuple[float, bool]]:
+        return sorted((outcome.confidence, outcome.exact) for outcome in self.outcomes)
+
+    @property
     def squared_error(self) -> float:
         return math.fsum((each.confidence - each.exact) ** 2 for each in self.outcomes)
 
@@ -80,16 +84,11 @@ class Teacher:
                 if opinion:
                     seconded.append(_Trial(fold, truth, gather_evidence(field, finder, votes, opinion)))
         without, with_opinion = self._fit(alone), self._fit(seconded)
-        helps = bool(seconded) and with_opinion.beats(without)
-        best = with_opinion if helps else without
-        return Calibrated(
-            field,
-            label,
-            best.weights,
-            self.opinion if helps else None,
-            sorted((outcome.confidence, outcome.exact) for outcome in best.outcomes),
-            Gain(with_opinion.right, without.right) if seconded else None,
-        )
+        gain = Gain(with_opinion.right, without.right) if seconded else None
+        plain = Calibrated(field, label, without.weights, None, without.trials, gain)
+        if not (seconded and with_opinion.beats(without)):
+            return plain
+        return Calibrated(field, label, with_opinion.weights, self.opinion, with_opinion.trials, gain, plain)
 
     def _opinion_without(self, fold: int) -> Opinion:
         """A document's own value must not be among the known ones when it is tried."""

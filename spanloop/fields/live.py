@@ -1,4 +1,4 @@
-"""A stored model's answerer, under the project's present names and wanted accuracy."""
+"""A stored model's answerer, under the project's present names and settings."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -28,7 +28,9 @@ def answerer_of(
         for each in saved.calibrated
         if names[model.label_ids[each.label]] in present
     }
-    return replace(saved, accuracy=fields.settings(connection, project.id).accuracy).renamed(renaming)
+    settings = fields.settings(connection, project.id)
+    calibrated = [each if settings.second_opinion else each.alone or each for each in saved.calibrated]
+    return replace(saved, calibrated=calibrated, accuracy=settings.accuracy).renamed(renaming)
 
 
 @lru_cache(maxsize=4)  # a stored model's folder never changes

@@ -1,5 +1,6 @@
 """What a field is, and when two of its values are the same."""
 
+import math
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, get_args
@@ -85,7 +86,7 @@ def plain_values(given: Any) -> list[str | float]:
     return [
         raw
         for raw in (given if isinstance(given, list) else [given])
-        if type(raw) in (str, int, float) and str(raw).strip()
+        if (type(raw) in (str, int) and str(raw).strip()) or (type(raw) is float and math.isfinite(raw))
     ]
 
 

@@ -123,6 +123,14 @@ def test_the_wanted_accuracy_and_a_renaming_apply_without_training(trained, span
     )
 
 
+def test_turning_the_second_opinion_off_takes_the_known_values_out_of_the_model(trained, spanloop):
+    assert any(each.opinion for each in answerer(*trained).calibrated)
+    spanloop("field", "shop", "--no-second-opinion")
+    assert not any(each.opinion for each in answerer(*trained).calibrated)
+    assert "harbourbooks" not in answerer(*trained).to_json()
+    spanloop("field", "shop", "--second-opinion")
+
+
 def test_with_many_held_out_documents_half_choose_and_the_others_measure(spanloop, monkeypatch):
     monkeypatch.setattr(field_training, "_FEWEST_CHOOSERS", 10)
     monkeypatch.delattr(field_training, "cross_fit")

@@ -160,6 +160,7 @@ def test_a_value_of_another_type_is_sought_as_text():
 
 
 def test_absent_is_not_unknown():
+    assert known_values(NUMBER, [float("nan")]) is None
     assert [known_values(TEXT, each) for each in (None, [], "", " ", {"a": 1}, True)] == [
         (),
         (),
