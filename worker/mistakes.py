@@ -7,7 +7,7 @@ from spanloop import schedule
 from spanloop.curating.suspicion import LEAST_PROBABILITY, Probabilities, suspects
 from spanloop.errors import ConflictError
 from spanloop.model.cross_fitting import cross_fit
-from spanloop.model.encoders import ENGLISH
+from spanloop.model.encoders import ENGLISH, SMALL
 from spanloop.model.hardware import limit_threads
 from spanloop.model.inference import predict
 from spanloop.spans import Example
@@ -21,8 +21,6 @@ from .training_data import usual_encoder
 _FOLDS = 5
 _PASSES = 5  # a model that is trained for longer is too sure of its own errors
 _MOST_KEPT = 5000
-# In place of the default for English on a CPU, which ranked mistakes no better and takes three times as long.
-_QUICK_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def perform(run: Run) -> None:
@@ -37,7 +35,7 @@ def perform(run: Run) -> None:
         }
         encoder = usual_encoder(connection, project, run.site.settings)
     if encoder == ENGLISH["cpu"] and not run.site.settings.encoder:
-        encoder = _QUICK_ENCODER
+        encoder = SMALL  # the default ranks mistakes no better, and takes three times as long
     predicted = _predict_unseen(run, encoder, list(label_set.ids), list(examples.values()))
     found = []
     for document_id, own in zip(examples, suspects(list(examples.values()), predicted), strict=True):
