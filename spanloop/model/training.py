@@ -21,14 +21,14 @@ from spanloop.spans import Example
 PASSES, FEWEST_STEPS = 20, 60
 FURTHER_PASSES, FEWEST_FURTHER_STEPS = 8, 30
 # Past this many steps, more data is better met with fewer passes.
-ENOUGH_STEPS, ENOUGH_THOROUGH_STEPS, FEWEST_PASSES = 600, 1_500, 5
+ENOUGH_STEPS, ENOUGH_THOROUGH_STEPS, FEWEST_PASSES = 600, 2_000, 5
 # With fewer steps a model finds nothing, so a slow or busy machine may take several times the budget.
 STEPS_WORTH_OVERTIME = 40
 MOST_OVERTIME = 4
 STEP_TOKENS = 256
 # A GPU takes no longer over a large step than over a small one, so there steps grow with the data.
 MOST_STEP_TOKENS = {"cpu": STEP_TOKENS, "cuda": 4_096}
-THOROUGH_STEP_TOKENS = 768
+THOROUGH_STEP_TOKENS = 512
 STEPS_PER_PASS = 64
 
 UP_RATE, DOWN_RATE = 1e-3, 1e-3

@@ -1,0 +1,56 @@
+"""What each release stored opens whole.
+
+tests/released/VERSION.zip holds a home folder that the release made from `tests.travel`, with a tiny encoder,
+and in expected.json what that release exported and predicted from it. Add one for each release that changes
+the schema or the model's format, and never rebuild one.
+"""
+
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+import spanloop
+from spanloop import trained
+from spanloop.model import boundary
+from spanloop.settings import Settings
+from spanloop.site import open_site
+from spanloop.store import projects
+from spanloop.worker.jobs import run_attended
+from tests.projects import add_records, ask, exported, make_project
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("released/*.zip")), ids=lambda path: path.stem)
+def expected(request, tmp_path):
+    with ZipFile(request.param) as archive:
+        archive.extractall(tmp_path)
+    return json.loads((tmp_path / "expected.json").read_text())
+
+
+@pytest.fixture
+def site(expected, tmp_path):
+    site = open_site(Settings(home=tmp_path / "home"))
+    yield site
+    site.database.close()
+
+
+def test_its_database_exports_the_same_and_so_does_its_export(site, expected):
+    assert exported(site, ask(site, projects.by_name, "trips"), everything=True) == expected["export"]
+    copy = make_project(site)
+    add_records(site, copy, expected["export"])
+    assert exported(site, copy, everything=True) == expected["export"]
+
+
+def test_its_model_predicts_the_same(site, expected, monkeypatch):
+    monkeypatch.setattr(boundary, "has_bfloat16", lambda _: False)
+    (folder,) = site.models_folder.glob("*/*")
+    found = spanloop.load(folder).predict(expected["texts"])
+    assert found == [[pytest.approx(span, abs=2e-4) for span in spans] for spans in expected["spans"]]
+
+
+def test_training_goes_on_from_its_model(site):
+    project = ask(site, projects.by_name, "trips")
+    # Its encoder's folder is gone, so this can only work from the stored weights.
+    assert run_attended(site, project.id, "train", {}, lambda *_: None).result == {"model": 2}
+    assert trained.load_live(site, project.id).encoder_name == "tiny"
