@@ -7,7 +7,6 @@ import sqlalchemy as sa
 from alembic import op
 
 from spanloop.store import word_index
-from spanloop.store.columns import AnyText, JsonText
 
 revision = "0008"
 down_revision = "0007"
@@ -85,28 +84,12 @@ def _add_word_index() -> None:
             "CREATE TRIGGER forget_words AFTER DELETE ON documents "
             "BEGIN DELETE FROM document_words WHERE rowid = old.id; END"
         )
-        _index_documents()
+        word_index.add_all(op.get_bind())
     else:
         op.execute(
             "CREATE TABLE document_words (rowid bigint PRIMARY KEY REFERENCES documents ON DELETE CASCADE, "
             "words text NOT NULL, terms tsvector NOT NULL)"
         )
-        _index_documents()
+        word_index.add_all(op.get_bind())
         op.execute("CREATE INDEX ix_document_words_terms ON document_words USING gin (terms)")
         op.execute("ANALYZE document_words")
-
-
-def _index_documents() -> None:
-    connection = op.get_bind()
-    documents = sa.table(
-        "documents",
-        sa.column("id"),
-        sa.column("project_id"),
-        sa.column("text", AnyText),
-        sa.column("meta", JsonText),
-    )
-    page = sa.select(documents).order_by(documents.c.id).limit(500)
-    last_id = 0
-    while rows := connection.execute(page.where(documents.c.id > last_id)).all():
-        word_index.add(connection, rows)
-        last_id = rows[-1][0]

@@ -19,6 +19,7 @@ from sqlalchemy import (
     cast,
     func,
     literal,
+    select,
 )
 from sqlalchemy.dialects.postgresql import TSQUERY
 
@@ -26,6 +27,7 @@ from spanloop.limits import ROW_ID
 from spanloop.queries import Phrase, meta_words, words_of
 from spanloop.store.bulk import insert_many
 from spanloop.store.columns import RowId
+from spanloop.store.tables import documents
 
 # Its form differs between the databases, so the migration makes it and it stands apart from the other tables.
 # `rowid` is the document's id, and only PostgreSQL has `terms`.
@@ -45,19 +47,28 @@ def is_declared(name: str | None, kind: str, _parents: object) -> bool:
     return not (kind == "table" and str(name).startswith(document_words.name))
 
 
-def add(connection: Connection, documents: Iterable[tuple[int, int, str, Mapping[str, Any] | None]]) -> None:
+def add(connection: Connection, given: Iterable[tuple[int, int, str, Mapping[str, Any] | None]]) -> None:
     """Each is a document's id, its project's id, its text and its meta."""
     rows: list[dict[str, Any]] = [
         {
             "rowid": document_id,
             "words": " ".join([f"§p{project_id}", *(meta_words(meta) if meta else ()), *words_of(text), ""]),
         }
-        for document_id, project_id, text, meta in documents
+        for document_id, project_id, text, meta in given
     ]
     if connection.dialect.name == "postgresql":
         for row in rows:
             row["terms"] = _terms(row["words"])
     insert_many(connection, document_words, rows)
+
+
+def add_all(connection: Connection) -> None:
+    """Fill an empty index from every project's documents."""
+    page = select(*documents.c["id", "project_id", "text", "meta"]).order_by(documents.c.id).limit(500)
+    last_id = 0
+    while rows := connection.execute(page.where(documents.c.id > last_id)).all():
+        add(connection, rows)
+        last_id = rows[-1].id
 
 
 def _terms(words: str) -> str:
