@@ -1,7 +1,7 @@
 """What a training job works out about its model, so that the progress page needs no model."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -109,6 +109,9 @@ def _gain(
 ) -> dict[str, Any] | None:
     """On the documents that both were measured on, since the held-out set grows between them."""
     shared = sorted(new.keys() & old.keys())
+    # The older model missed every span of a label that came after it. Or learning one would look like a fall.
+    measured = {label for counts in old.values() for label, _ in counts}
+    old = {key: old[key] + _as_missed(new[key], measured) for key in shared}
     after, before = (scores(each[document_id] for document_id in shared) for each in (new, old))
     if after["spans"] < ENOUGH_SPANS:
         return None
@@ -122,6 +125,14 @@ def _gain(
         rows.append({"f1": change, "low": low, "high": high, "spans": later["spans"]})
     by_label = [row | {"label_id": label_set.ids[name]} for name, row in zip(names, rows[1:], strict=True)]
     return rows[0] | {"labels": by_label}
+
+
+def _as_missed(outcomes: Outcomes, but_for: Collection[str]) -> Outcomes:
+    missed = Outcomes()
+    for (label, outcome), count in outcomes.items():
+        if label not in but_for and outcome != "spurious":
+            missed[label, "missed"] += count
+    return missed
 
 
 def _counts(outcomes: Outcomes, labels: Iterable[str]) -> list[list[int]]:

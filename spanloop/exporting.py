@@ -173,7 +173,11 @@ class Export:
             own_keys[native.KEY] = self._history(document)
         if self._wanted != self._label_set.all:  # or importing it again would wipe out the other labels
             own_keys.setdefault(native.KEY, {})["covered"] = self._labels
-        return Entry(document.key, document.text, document.meta, spans, document.fields, annotator, own_keys)
+        former = self._label_set.former
+        values = document.fields and {
+            name: each for name, each in document.fields.items() if name not in former
+        }
+        return Entry(document.key, document.text, document.meta, spans, values, annotator, own_keys)
 
     def _spans(self, spans: Iterable[Span], final: FinalLabels) -> Spans:
         return final.with_attributes(span for span in spans if span.label in self._wanted)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from spanloop.attributes import values_in
+from spanloop.disputes import Dispute, dispute_in
 from spanloop.errors import ForbiddenError
 from spanloop.proposals import Proposal, Proposals, ShownSpan, from_reviews, propose
 from spanloop.reviews import OPEN_STATES, Detail, Origin, Review, Status, is_reading, latest_verdicts
@@ -165,13 +166,20 @@ def _hand_out(
         elif unread:
             proposals = propose(connection, label_set, document)
         else:  # of a dispute, a reviewer gets what was agreed, and the rest one key away
-            disputed = final.known.disputed if shown["ruling"] else ()
-            proposals = Proposals(alternatives=from_reviews(disputed, final, label_set))
+            rest = _other_answers(document, shown["spans"]) if shown["ruling"] else {}
+            proposals = Proposals(alternatives=from_reviews(rest, label_set))
     if shared and not frozen:
         with database.write() as connection:  # the model and phrase memory move on before the next reader
             frozen = overlaps.freeze(connection, document.id, proposals.frozen(label_set))
             proposals = Proposals.thawed(frozen, labels.load(connection, project.id))
     return View.model_validate(shown | dict(proposals.only(frozenset(shown["labels"]))))
+
+
+def _other_answers(document: Document, shown: list[dict[str, Any]]) -> dict[Span, Detail]:
+    taken = {Span(each["start"], each["end"], each["label"]) for each in shown}
+    differences = dispute_in(document.reviews, document.attributes).differences
+    given = (answer.spans for difference in differences for answer in difference.answers)
+    return {span: spans[span] for spans in given for span in spans if span not in taken}
 
 
 def _for_anyone(
@@ -203,18 +211,24 @@ def _for_review(
 ) -> dict[str, Any]:
     """A reviewer gets what others agreed on, to rule on it. Anyone else gets only their own work."""
     final = document.final
-    verdicts = latest_verdicts(document.reviews_seen_by(user.id))
+    seen = document.reviews_seen_by(user.id)
+    verdicts = latest_verdicts(seen)
     own = verdicts.get(user.id)
     ruling = user.at_least("reviewer") and any(author != user.id for author in verdicts)
     visible = list(verdicts.values()) if ruling else [own] if own else []
     spans: Mapping[Span, Detail] | None = None
+    asked = label_set.all
     if flagged := [each for each in visible if each.status == "flagged" and final.state != "done"]:
-        spans = flagged[0].spans
+        spans, dispute = flagged[0].spans, dispute_in(seen, document.attributes)
+        # A flag may say nothing of the labels that were finished before it, and saving must not deny those.
+        if ruling:
+            spans = {**dispute.agreed, **spans}
+        elif _is_of_a_check(flagged[0], dispute, label_set):
+            asked -= dispute.covered
     elif final.state not in OPEN_STATES or any(map(is_reading, visible)):
         agreed = {span: final.details[span] for span in final.known.spans}
         spans = own.spans if own and not ruling else agreed if ruling else None
 
-    asked = label_set.all
     if own and own.covered and not ruling and final.known.covered - own.covered:
         asked = own.covered  # they checked it for a new label, and must not now deny its other spans
     notice = (
@@ -234,6 +248,10 @@ def _for_review(
         "status": own.status if own and spans is not None else "skipped" if _last_skipped(mine) else None,
         "comments": _comments(connection, visible),
     }
+
+
+def _is_of_a_check(flag: Review, dispute: Dispute, label_set: LabelSet) -> bool:
+    return dispute.covered < label_set.all and dispute.covered.isdisjoint(span.label for span in flag.spans)
 
 
 def _last_skipped(reviews: list[Review]) -> bool:

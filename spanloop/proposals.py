@@ -1,6 +1,6 @@
 """The suggestions and alternatives that a person is shown with a document."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel
@@ -8,12 +8,14 @@ from sqlalchemy import Connection
 
 from spanloop import memory
 from spanloop.attributes import values_in
-from spanloop.reviews import FinalLabels
+from spanloop.evaluation import ENOUGH_SPANS
+from spanloop.reviews import Detail
 from spanloop.spans import Span, Suggestion, overlap
 from spanloop.store import models, phrases, predictions
 from spanloop.store.attributes import SuggestedValues
 from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
+from spanloop.store.models import Model
 from spanloop.suggesting import combine
 
 
@@ -64,30 +66,39 @@ def propose(connection: Connection, label_set: LabelSet, document: Document) -> 
         return Proposals()
     stored = predictions.of_documents(connection, label_set, [document.id])[document.id]
     number = next((source.model for source in stored if source.model), None)
-    trained_version = (
-        models.by_number(connection, label_set.project_id, number).data_version if number else -1
-    )
+    model = models.by_number(connection, label_set.project_id, number) if number else None
+    trained_version = model.data_version if model else -1
     remembered = memory.recall(document.text, lambda leads: phrases.with_leads(connection, label_set, leads))
-    values = SuggestedValues(connection, label_set.attributes, document.id)
+    values = SuggestedValues(connection, label_set.attributes, document.id, _guessed_by(model))
     final = document.final
     # What someone has confirmed is shown too, or this review would dispute it unseen.
-    confirmed = final.known.spans if final.state == "partial" else ()
+    confirmed = {
+        span: final.details[span] for span in final.known.spans if span.label not in final.known.covered
+    }
     suggestions, alternatives = (
         [Proposal(**each._asdict(), **values.of(each)) for each in part]
         for part in _around(confirmed, final.known.rejected, *combine(stored, remembered, trained_version))
     )
-    suggestions += from_reviews(confirmed, final, label_set)
+    suggestions += from_reviews(confirmed, label_set)
     suggestions.sort(key=lambda each: each.start)
     return Proposals(suggestions=suggestions, alternatives=alternatives, model=number)
 
 
-def from_reviews(spans: Collection[Span], final: FinalLabels, label_set: LabelSet) -> list[Proposal]:
+def _guessed_by(model: Model | None) -> list[str]:
+    """The attributes on which it was measured to add nothing. People would accept its values all the same."""
+    return [
+        name
+        for name, figures in (model.scores.get("attributes", {}) if model else {}).items()
+        if figures["spans"] >= ENOUGH_SPANS and figures["accuracy"] <= figures["baseline"] < 1
+    ]
+
+
+def from_reviews(spans: Mapping[Span, Detail], label_set: LabelSet) -> list[Proposal]:
     return [
         Proposal.model_validate(
-            Suggestion(*span, None, "review")._asdict()
-            | values_in(final.details[span].attributes, label_set.attributes)
+            Suggestion(*span, None, "review")._asdict() | values_in(detail.attributes, label_set.attributes)
         )
-        for span in spans
+        for span, detail in spans.items()
     ]
 
 

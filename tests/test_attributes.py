@@ -6,6 +6,7 @@ from spanloop import attribute_setup, handout
 from spanloop.errors import InputError
 from spanloop.spans import Choice, Prediction, Span, Suggestion
 from spanloop.store import attributes, documents, labels, rescoring
+from tests.measured import add_model
 from tests.projects import (
     add_records,
     ask,
@@ -13,6 +14,7 @@ from tests.projects import (
     make_project,
     make_user,
     plain_texts,
+    reloaded,
     review,
     span,
     stored_documents,
@@ -141,6 +143,37 @@ def test_suggestions_bring_their_values_and_teach_none(site):
         {"tone": "good", "tone_confidence": 0.7},
     ]
     assert learnt(site, project) == [None]
+
+
+@pytest.mark.parametrize(
+    ("spans", "accuracy", "offered"), [(100, 0.7, False), (100, 0.8, True), (10, 0.7, True)]
+)
+def test_a_model_that_is_measured_no_better_than_the_commonest_value_suggests_none(
+    site, spans, accuracy, offered
+):
+    project = make_project(site, plain_texts(1), attributes=TONE)
+    add_model(
+        site, project, {"attributes": {"tone": {"spans": spans, "accuracy": accuracy, "baseline": 0.7}}}
+    )
+    document, label_set = stored_documents(site, project)[0].id, ask(site, labels.load, project.id)
+    prediction = Prediction(
+        (Suggestion(*ADA, 0.8),), (), 0, 1, attributes={ADA: {"tone": Choice("good", 0.7)}}
+    )
+    ask(site, rescoring.save_scores, reloaded(site, project), label_set, {document: (prediction, 1)})
+    ask(site, attributes.save_predicted, {document: prediction})
+    [shown] = handout.open_document(site.database, project, make_user(site), document).suggestions
+    assert ("tone" in shown.model_extra) == offered
+
+
+def test_a_disputed_value_keeps_a_joined_document_from_being_complete(site):
+    project = make_project(site, ["Ada came. Ada went."], attributes=TONE, split="sentences")
+    first, second = (each.id for each in stored_documents(site, project))
+    review(site, project, make_user(site), first, [])
+    for tone in ("good", "bad"):
+        review(site, project, make_user(site), second, [span(*ADA, tone=tone)])
+    assert exported(site, project, join=True) == []
+    review(site, project, make_user(site, "reviewer"), second, [span(*ADA, tone="bad")], ruling=True)
+    assert exported(site, project, join=True)[0]["spans"] == [span(10, 13, "PER", tone="bad")]
 
 
 def test_a_full_export_brings_its_attributes_into_a_new_project(site):

@@ -83,6 +83,16 @@ def test_easier_held_out_documents_or_a_thorough_training_are_no_rise(site, proj
     assert (overall.gain.f1, overall.gain.spans, overall.trend) == (0, 200, "level")
 
 
+def test_a_new_label_that_is_being_learnt_is_a_rise(site):
+    people = [record | {"spans": SPANS[:1]} for record in held_out(range(100))]
+    project = make_project(site, people, labels=["PER"], held_out=True)
+    add_model(site, project, reviews=200, find=lambda position, true: true)
+    add_records(site, project, held_out(range(100)), held_out=True)
+    add_model(site, project, reviews=400, find=finding(100, 50))
+    found = seen(site, project)
+    assert (found.outlook.trend, found.labels["LOC"].trend) == ("rising", "rising")
+
+
 def test_too_few_spans_give_no_figure(site):
     project = make_project(site, held_out(range(14)), held_out=True)
     add_model(site, project, find=finding(14, 14))

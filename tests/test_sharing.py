@@ -7,6 +7,7 @@ from sqlalchemy import event
 from spanloop import handout, sharing
 from spanloop.errors import ConflictError, InputError
 from spanloop.exporting import Export, ExportOptions
+from spanloop.fields import reviewing
 from spanloop.labelling import add_label, rename_label
 from spanloop.reviews import readers
 from spanloop.store import checks, documents, labels, members, queue
@@ -152,6 +153,14 @@ def test_assigned_documents_go_first_to_their_person_and_to_nobody_else(site):
         sharing.assign(site.database, project.id, admin, wanted, chosen.name)
 
 
+def test_someone_who_has_only_confirmed_fields_stays_when_the_project_closes(site):
+    project = make_project(site, [{"text": "Ada went to Oslo", "fields": {"city": "Oslo"}}])
+    worker, _ = make_user(site), make_user(site)
+    ask(site, reviewing.confirm, project.id, stored_documents(site, project)[0].id, "city", None, worker.id)
+    ask(site, members.close, project.id)
+    assert [each.user.id for each in ask(site, members.listing, project.id)] == [worker.id]
+
+
 def test_an_assigned_overlap_still_gets_a_second_reader(site):
     project, chosen, other = overlapped(site, plain_texts(2)), make_user(site), make_user(site)
     sharing.assign(site.database, project.id, chosen, Filter("all"), chosen.name)
@@ -181,6 +190,36 @@ def test_a_check_asks_for_just_the_new_label_and_leaves_the_rest(site, late_labe
     review(site, project, user, view.document, spans, coverage=again.labels, ruling=again.ruling)
     assert [record["spans"] for record in exported(site, project)] == [[ADA, OSLO, DAY]] * 3
     assert "Every reviewed" in sharing.start_check(site.database, project.id, "DATE")
+
+
+def test_a_check_shows_the_spans_of_its_label_that_are_already_confirmed(site, late_label):
+    project, user = late_label, make_user(site)
+    for document in stored_documents(site, project):
+        review(site, project, make_user(site), document.id, [DAY], coverage=[])
+    assert [(each.start, each.source) for each in take(site, project, user).suggestions] == [(20, "review")]
+
+
+@pytest.mark.parametrize("opened_by", ["flagger", "reviewer"])
+def test_saving_a_flagged_check_loses_none_of_the_other_spans(site, late_label, opened_by):
+    project, user = late_label, make_user(site)
+    document = take(site, project, user).document
+    review(site, project, user, document, [DAY], status="flagged")
+    user = user if opened_by == "flagger" else make_user(site, "reviewer")
+    view = handout.open_document(site.database, project, user, document)
+    spans = [each.model_dump() for each in view.spans]
+    review(site, project, user, document, spans, coverage=view.labels, ruling=view.ruling)
+    assert [each["spans"] for each in exported(site, project, everything=True) if "spans" in each] == [
+        [ADA, OSLO, DAY]
+    ]
+
+
+def test_a_reviewer_who_opens_a_flagged_overlap_gets_the_other_readers_spans_too(site):
+    project = overlapped(site, plain_texts(1))
+    [view] = work(site, project, make_user(site), [ADA, OSLO])
+    review(site, project, make_user(site), view.document, [span(0, 8, "PER")], status="flagged")
+    view = handout.open_document(site.database, project, make_user(site, "reviewer"), view.document)
+    assert [(each.start, each.end) for each in view.spans] == [(0, 8), (12, 16)]
+    assert [(each.start, each.end) for each in view.alternatives] == [(0, 3)]
 
 
 def test_declaring_the_rest_absent_ends_the_check_and_spares_what_it_found(site, late_label):

@@ -1,6 +1,6 @@
 """A project's span attributes, and the values that the model and imports suggest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, select
@@ -77,8 +77,10 @@ def save_suggested(
 class SuggestedValues:
     """For the suggestions and alternatives of one document."""
 
-    def __init__(self, connection: Connection, declared: Attributes, document_id: int) -> None:
-        self._declared = declared
+    def __init__(
+        self, connection: Connection, declared: Attributes, document_id: int, guessed: Collection[str]
+    ) -> None:
+        """The model's values for the `guessed` attributes are left out."""
         self._imported: dict[tuple[int, int], Keys] = {}
         self._predicted: dict[tuple[int, int], Keys] = {}
         if declared:
@@ -86,10 +88,13 @@ class SuggestedValues:
             query = select(table).where(table.c.document_id == document_id, visible(table))
             for row in connection.execute(query.order_by(table.c.import_id)):
                 by_place = self._imported if row.import_id else self._predicted
-                by_place |= {(start, end): keys for start, end, keys in reversed(row.spans)}
+                kept = {name: declared[name] for name in declared if row.import_id or name not in guessed}
+                by_place |= {
+                    (start, end): suggested_keys(keys, kept) for start, end, keys in reversed(row.spans)
+                }
 
     def of(self, suggestion: Suggestion) -> dict[str, Any]:
         """The keys to put on it. An imported suggestion has its own values, if it came with any."""
         imported, predicted = (each.get(suggestion[:2]) for each in (self._imported, self._predicted))
         keys = imported or predicted if suggestion.source == "import" else predicted or imported
-        return suggested_keys(keys, self._declared)
+        return dict(keys or {})

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
@@ -237,10 +237,35 @@ def _reviews_of(
 ) -> dict[int, list[Review]]:
     query = select(*REVIEW_COLUMNS).where(reviews.c.document_id.in_(ids))
     query = query.where(reviews.c.withdrawn_by.is_(None) if hidden else visible(reviews))
-    found: dict[int, list[Review]] = defaultdict(list)
+    found: dict[int, list[Sequence[Any]]] = defaultdict(list)
     for row in connection.execute(query.order_by(reviews.c.document_id, reviews.c.id)).all():
-        found[row[0]].append(read_review(label_set, row))
-    return found
+        found[row[0]].append(row)
+    return {document_id: _read_together(label_set, rows) for document_id, rows in found.items()}
+
+
+def _read_together(label_set: LabelSet, rows: Sequence[Sequence[Any]]) -> list[Review]:
+    """A review that was read for just one of two merged labels covers neither, but keeps what it denied."""
+    read = [read_review(label_set, row) for row in rows]
+    if len(rows) == 1 or not label_set.former:
+        return read
+    lapsed = [_lapsed_ids(label_set, row[3]) for row in rows]
+    marked = {
+        (label, Span(start, end, label_set.names[label]))
+        for row, own in zip(rows, lapsed, strict=True)
+        for start, end, label, *_ in row[2]
+        if label in own
+    }
+    for index, (review, own) in enumerate(zip(read, lapsed, strict=True)):
+        if denied := {span for label, span in marked if label in own} - review.spans.keys():
+            read[index] = replace(review, rejected=tuple(sorted(denied.union(review.rejected))))
+    return read
+
+
+def _lapsed_ids(label_set: LabelSet, coverage_id: int | None) -> frozenset[int]:
+    if coverage_id is None:
+        return frozenset()
+    counting = label_set.ids_of(label_set.coverages[coverage_id])
+    return label_set.covered_ids[coverage_id] - counting - label_set.retired
 
 
 def read_review(label_set: LabelSet, row: Sequence[Any]) -> Review:

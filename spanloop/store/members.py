@@ -6,7 +6,20 @@ has chosen yet is open to the accounts whose projects nobody has chosen yet.
 
 from typing import Any, Literal, NamedTuple, get_args
 
-from sqlalchemy import Connection, Exists, Select, and_, bindparam, case, delete, exists, func, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Exists,
+    Select,
+    and_,
+    bindparam,
+    case,
+    delete,
+    exists,
+    func,
+    or_,
+    select,
+)
 
 from spanloop.errors import ConflictError, NotFoundError
 from spanloop.limits import clean_name
@@ -14,8 +27,9 @@ from spanloop.store import assignments
 from spanloop.store import projects as project_rows
 from spanloop.store import users as user_rows
 from spanloop.store.database import upsert
+from spanloop.store.field_tables import confirmations
 from spanloop.store.projects import SELECT_PROJECT, Project
-from spanloop.store.tables import documents, projects, reviews, users
+from spanloop.store.tables import documents, labels, projects, reviews, users
 from spanloop.store.team_tables import members
 from spanloop.store.users import SELECT_USER, Role, User
 
@@ -82,9 +96,11 @@ def listing(connection: Connection, project_id: int) -> list[Access]:
 
 
 def people_in(connection: Connection, project_id: int) -> list[User]:
-    """Those whom a project's pages may name: who may work in it, or has reviews in it."""
+    """Those whom a project's pages may name: who may work in it, or has worked in it."""
     allowed = [access.user.id for access in listing(connection, project_id)]
-    query = SELECT_USER.where(or_(users.c.id.in_(allowed), _has_reviews_in(project_id)))
+    query = SELECT_USER.where(
+        or_(users.c.id.in_(allowed), _has_reviews_in(project_id), _has_confirmed_in(project_id))
+    )
     return [User(*row) for row in connection.execute(query.order_by(users.c.folded_name))]
 
 
@@ -115,7 +131,7 @@ def close(connection: Connection, project_id: int) -> None:
     if not project_rows.lock(connection, project_id).is_open:
         return
     visitors = [each.user.id for each in listing(connection, project_id) if each.role != "admin"]
-    working = _has_reviews_in(project_id).where(reviews.c.import_id.is_(None))
+    working = _has_reviews_in(project_id).where(reviews.c.import_id.is_(None)) | _has_confirmed_in(project_id)
     for user_id in connection.scalars(select(users.c.id).where(users.c.id.in_(visitors), working)).all():
         row = upsert(connection, members).values(project_id=project_id, user_id=user_id)
         connection.execute(row.on_conflict_do_nothing())
@@ -129,4 +145,10 @@ def _has_reviews_in(project_id: int) -> Exists:
         reviews.c.user_id == users.c.id,
         documents.c.id == reviews.c.document_id,
         documents.c.project_id == project_id,
+    )
+
+
+def _has_confirmed_in(project_id: int) -> ColumnElement[bool]:
+    return users.c.id.in_(
+        select(confirmations.c.user_id).join(labels).where(labels.c.project_id == project_id)
     )
