@@ -9,8 +9,10 @@ import string
 import tempfile
 import time
 from statistics import mean
+from unittest import mock
 
 import click
+import torch
 
 from bench import corpora as public
 from spanloop.simulation.plan import Plan
@@ -97,6 +99,7 @@ def taught(corpora, pipeline) -> None:
 @click.option("--encoder")
 def loop(corpora, conditions, minutes, seeds, dev, encoder) -> None:
     """Simulated annotation of wikigold: with no source, a good teacher, or a poor rule."""
+    torch.set_num_threads(1)
     pool, test = (public.read(corpora, "wikigold", split) for split in ("train", "test"))
     if dev:
         pool, test = pool[: 3 * len(pool) // 4], pool[3 * len(pool) // 4 :]
@@ -107,10 +110,12 @@ def loop(corpora, conditions, minutes, seeds, dev, encoder) -> None:
                 with site.database.write() as connection:
                     managing.add(connection, project.id, draft_from(values))
 
-        curves = [
-            simulate(pool, test, Plan(minutes, [5, 20], seed, encoder=encoder), prepare=prepare)
-            for seed in seeds
-        ]
+        # Budgets and the simulated clock count processor time, so that a busy machine gives the same figures.
+        with mock.patch("time.monotonic", time.process_time):
+            curves = [
+                simulate(pool, test, Plan(minutes, [2, 3, 4, 5, 20], seed, encoder=encoder), prepare=prepare)
+                for seed in seeds
+            ]
         for points in zip(*curves, strict=True):
             each = ", ".join(f"{100 * point.f1:.1f} on {point.documents} documents" for point in points)
             f1 = 100 * mean(point.f1 for point in points)

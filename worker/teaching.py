@@ -16,7 +16,7 @@ from spanloop.wording import counted
 from .run import Run
 
 _ERASED_PER_COMMIT = 5000
-_TURN_SECONDS = 30  # against other jobs that step back, long enough to repay loading a teacher
+_TURN_SECONDS = 45  # long enough to repay loading a teacher, and to give a model something to learn from
 
 
 def perform(run: Run) -> None:
@@ -35,26 +35,33 @@ def perform(run: Run) -> None:
             run.report(None, f"loading {source.name}")
         walks[key].step(partial(run.report, min(source.documents_read / max(total, 1), 1), message))
         run.report(min(source.documents_read / max(total, 1), 1), message)
+        turn_is_over = not run.job.attended and time.monotonic() - started > _TURN_SECONDS
         with database.write() as connection:
             pending = _pending(connection, project_id)
-            if pending:
-                _offer_lessons(connection, project_id, pending)
-            turn_is_over = time.monotonic() - started > _TURN_SECONDS
-            waiting = jobs.ready(connection, ["batch"])
-        if not run.job.attended and any(
-            job.kind not in ("score", "teach") or turn_is_over for job in waiting
-        ):
+            # A slow teacher's first turn is enough for a first model.
+            if pending and (
+                turn_is_over or all(each.documents_read >= weak.MOST_DOCUMENTS for each in pending)
+            ):
+                _offer_lessons(connection, project_id)
+            waiting = {job.kind for job in jobs.ready(connection, ["batch"])}
+        if not run.job.attended and waiting - (set() if turn_is_over else _can_wait(pending)):
             break
     update_trust(database, project_id)
     with database.write() as connection:
-        pending = _pending(connection, project_id)
-        _offer_lessons(connection, project_id, pending)
+        if not (pending := _pending(connection, project_id)):
+            _offer_lessons(connection, project_id)
         for job in jobs.unfinished(connection, project_id):
             if job.kind == "teach" and job.state == "queued":
                 jobs.cancel(connection, job.id)
         if pending or managing.has_work(connection, project_id):
             jobs.enqueue(connection, project_id, "teach", {})  # behind whatever is waiting
         run.finish(connection, "Sources will read on." if pending else "Sources have read every document.")
+
+
+def _can_wait(pending: list[Source]) -> set[jobs.Kind]:
+    """A training that comes just before a source's first lessons would only hold up a better one."""
+    is_new = any(source.teaches and source.data_version is None for source in pending)
+    return {"score", "teach", "train"} if is_new else {"score", "teach"}
 
 
 def _pending(connection: Connection, project_id: int) -> list[Source]:
@@ -94,10 +101,8 @@ def _unlearn(connection: Connection, source: Source) -> None:
         schedule.start_afresh(connection, source.project_id)
 
 
-def _offer_lessons(connection: Connection, project_id: int, pending: list[Source]) -> None:
-    """Once all have read enough, and again when one has read twice as much as a model learnt from."""
-    if any(source.documents_read < weak.MOST_DOCUMENTS for source in pending):
-        return
+def _offer_lessons(connection: Connection, project_id: int) -> None:
+    """For a new source, and again when one has read twice as much as a model learnt from."""
     project = projects.lock(connection, project_id)
     grown = [
         source

@@ -12,7 +12,7 @@ from spanloop.formats.tagging import OUTSIDE, marks_of, split_tag
 from spanloop.model import pretrained
 from spanloop.model.batching import batches_by_length
 from spanloop.model.boundary import special_tokens
-from spanloop.model.hardware import best_device
+from spanloop.model.hardware import best_device, has_bfloat16
 from spanloop.model.subwords import Indices, Tokenized, tokenize
 from spanloop.model.windows import cut_windows
 from spanloop.phrase_index import inside_word
@@ -104,5 +104,8 @@ def _read_model(config: PretrainedConfig, folder: Path) -> PreTrainedModel:
     )
     if report["missing_keys"]:
         raise ValueError(f"its weights lack {min(report['missing_keys'])}")
-    placed: PreTrainedModel = model.to(best_device()).eval()
+    device = best_device()
+    placed: PreTrainedModel = model.to(
+        device, torch.bfloat16 if has_bfloat16(device) else torch.float32
+    ).eval()
     return placed

@@ -8,7 +8,7 @@ from functools import partial
 
 import regex
 
-from spanloop.fields.values import Field, mentions
+from spanloop.fields.values import Field, FieldType, mentions
 from spanloop.phrase_index import PhraseIndex
 from spanloop.sources import expressions
 from spanloop.sources.definitions import LONGEST_ENTRY, Cue, Expression, Rule, WordList
@@ -23,14 +23,14 @@ _LINE_BEFORE = regex.compile(rf"(?r)(?<![^\r\n])([^\r\n]{{0,{LONGEST_ENTRY}}}\S)
 
 
 def matcher(rule: Rule, field: Field | None = None) -> Matcher:
-    """`field` says how the project writes dates and numbers."""
+    """`field` says how the project writes numbers."""
     match rule:
         case WordList():
             return _phrases(rule.entries, rule.match_case)
         case Expression():
             return _expression(rule.expression, rule.match_case)
         case Cue():
-            return _cue(rule, field or Field(""))
+            return _cue(rule, field)
 
 
 def _phrases(entries: Iterable[str], match_case: bool) -> Matcher:
@@ -61,11 +61,9 @@ def _expression(expression: str, match_case: bool) -> Matcher:
     return find
 
 
-def _cue(rule: Cue, field: Field) -> Matcher:
+def _cue(rule: Cue, field: Field | None) -> Matcher:
     cues = _phrases(rule.cues, rule.match_case)
-    values: list[Matcher] = [
-        partial(_typed, replace(field, type=each)) for each in rule.types if each != "line"
-    ]
+    values: list[Matcher] = [partial(_typed, each, field) for each in rule.types if each != "line"]
     if rule.entries:
         values.append(_phrases(rule.entries, rule.match_case))
     if rule.expression:
@@ -96,8 +94,11 @@ def _cue(rule: Cue, field: Field) -> Matcher:
     return find
 
 
-def _typed(field: Field, text: str) -> list[Place]:
-    return [(start, end) for start, end, _ in mentions(field, text)]
+def _typed(kind: FieldType, field: Field | None, text: str) -> list[Place]:
+    """Only the place matters here, so a date may have its day or its month first."""
+    orders = (True, False) if kind == "date" else (True,)
+    readings = (replace(field or Field(""), type=kind, day_first=order) for order in orders)
+    return [(start, end) for reading in readings for start, end, _ in mentions(reading, text)]
 
 
 def _line_beside(text: str, cue: Place, side: str) -> list[Place]:

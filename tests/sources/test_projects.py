@@ -8,6 +8,7 @@ from spanloop.sources import expressions, managing, reading, weak
 from spanloop.sources.definitions import draft_from
 from spanloop.sources.queueing import disagreement
 from spanloop.store import jobs, labels, sources
+from spanloop.worker import teaching
 from spanloop.worker.jobs import run_job
 from tests.projects import (
     add_records,
@@ -155,6 +156,17 @@ def test_reading_starts_at_the_head_of_the_queue_and_steps_back_for_other_jobs(s
     ask(site, jobs.cancel, other)
     work(site)
     assert (reports(site, project)[0].documents_read, reports(site, project)[0].reading) == (12, False)
+
+
+def test_a_training_waits_one_turn_for_a_new_source_and_then_has_its_lessons(site, monkeypatch):
+    monkeypatch.setattr(reading, "_STEP_DOCUMENTS", 6)
+    for turn_seconds, read in ((1e9, 12), (0, 6)):
+        monkeypatch.setattr(teaching, "_TURN_SECONDS", turn_seconds)
+        project = make_project(site, plain_texts(12))
+        ask(site, managing.add, project.id, draft_from(words("LOC", "oslo")))
+        ask(site, jobs.enqueue, project.id, "train", {})
+        run_job(site, ask(site, jobs.unfinished, project.id)[0].id)
+        assert len(lessons(site, project).examples) == read
 
 
 def test_a_large_project_is_sampled_with_the_rare_matches_in(site, monkeypatch):

@@ -71,6 +71,11 @@ def test_a_cue_marks_the_nearest_value_within_reach():
     assert marked(rule, "Closing date:" + " " * 13 + "3 May 2019") == []
 
 
+def test_a_date_may_have_its_day_or_its_month_first():
+    text = "due 12/28/2017, paid 01/02/2018; due 28/12/2017"
+    assert marked(Cue(cues=["due"], types=["date"]), text) == ["12/28/2017", "28/12/2017"]
+
+
 def test_a_cue_can_follow_its_value():
     assert marked(Cue(cues=["EUR"], side="before", types=["number"], within=1), "3 of 12.50 EUR 7") == [
         "12.50"
