@@ -12,14 +12,13 @@ from spanloop.fields import reviewing
 from spanloop.fields.answers import Answer, Candidate
 from spanloop.fields.scoring import truth_of
 from spanloop.fields.values import Field
-from spanloop.formats.known_values import OWN_DOUBTS, OWN_KEYS, OWN_REMARKS
+from spanloop.formats.known_values import OWN_DOUBTS, OWN_KEYS, OWN_REMARKS, OWN_SEPARATOR
 from spanloop.site import Site
 from spanloop.store import documents, fields, labels
 from spanloop.store.projects import Project
 
 Cell = str | Decimal
 
-_BETWEEN_VALUES = "; "
 _EXACT_IN_EXCEL = re.compile(r"-?(?:0|[1-9][0-9]{0,10})(?:\.[0-9]{1,4})?")  # it keeps 15 digits
 _DOCUMENTS_AT_ONCE = 200
 
@@ -65,8 +64,8 @@ class AnswerSheet:
                 unsure.append(name)
         for label in self._other_labels:
             own = dict.fromkeys(" ".join(phrase.split()) for phrase, its in phrases if its == label)
-            cells.append(_BETWEEN_VALUES.join(own))
-        return [*cells, _BETWEEN_VALUES.join(unsure)] if self._fields else cells
+            cells.append(OWN_SEPARATOR.join(own))
+        return [*cells, OWN_SEPARATOR.join(unsure)] if self._fields else cells
 
 
 def of_project(
@@ -97,5 +96,5 @@ def _values(candidates: Iterable[Candidate]) -> list[str]:
 
 
 def _cell(field: Field, values: Sequence[str]) -> Cell:
-    written = _BETWEEN_VALUES.join(values)
+    written = OWN_SEPARATOR.join(values)
     return Decimal(written) if field.type == "number" and _EXACT_IN_EXCEL.fullmatch(written) else written

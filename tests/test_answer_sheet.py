@@ -55,8 +55,15 @@ def test_a_row_tells_sure_unsure_known_and_unread_answers_apart():
 @example(["=1+1", "+1", "-1", "@SUM(1)", "\t=1", " =1", "#N/A"])
 def test_no_cell_can_run_as_a_formula(cells):
     for row in csv.reader(io.TextIOWrapper(saved("csv", cells, [cells]), "utf-8-sig", newline="")):
-        assert [cell.removeprefix("'") for cell in row] == cells
+        assert [cell.replace("'", "") for cell in row] == [cell.replace("'", "") for cell in cells]
         assert not any(cell.lstrip().startswith(tuple("=+-@＝")) for cell in row)
     workbook = openpyxl.load_workbook(saved("xlsx", cells, [cells]))
     kinds = [cell.data_type for row in workbook.active for cell in row if cell.value]
     assert kinds == ["s"] * 2 * sum(map(bool, cells))
+
+
+def test_no_formula_starts_where_a_spreadsheet_cuts_at_semicolons():
+    """As Excel does in much of Europe, where it heeds no quotation mark but one at the start of a cell."""
+    content = saved("csv", ["id", "party"], [["1", "Acme;=1+1;x\n@SUM(1); -3"]]).getvalue().decode()
+    cells = [cell for line in content.splitlines() for cell in line.split(";")]
+    assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]

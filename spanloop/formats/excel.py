@@ -3,10 +3,10 @@
 import datetime
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 import openpyxl
@@ -17,11 +17,12 @@ from spanloop.errors import InputError
 from spanloop.formats import known_values, tables
 from spanloop.formats.dialects import Dialects
 from spanloop.formats.input_file import InputFile
-from spanloop.formats.records import Item, Note, Problem
+from spanloop.formats.records import Item, Note
 from spanloop.formats.streams import damage_reported
 
 _KIND = "Excel file"
 _MOST_ROWS = 2**20
+_QUOTED = re.compile(r'"[^"]*"|\\.')
 _NOT_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -31,6 +32,9 @@ def read(file: InputFile) -> Iterator[Item]:
         workbook = openpyxl.load_workbook(file.seekable(), read_only=True, data_only=True, keep_links=False)
     file.callback(workbook.close)
     dialects = Dialects(file)
+    if file.holds_values:
+        yield from _read_values(file, workbook, dialects)
+        return
     detected = file.detected
     without_text: list[tuple[tables.NoTextColumnError, Any, Any]] = []
     with_text = None
@@ -39,7 +43,7 @@ def read(file: InputFile) -> Iterator[Item]:
             yield Note("Hidden sheets, left out")
             continue
         try:
-            yield from tables.read_with_header(file, _rows(file, sheet), dialects, or_values=False)
+            yield from tables.read_with_header(file, _rows(file, sheet, _value), dialects, or_values=False)
         except tables.NoTextColumnError as error:
             without_text.append((error, detected.columns, sheet))
         else:
@@ -50,11 +54,23 @@ def read(file: InputFile) -> Iterator[Item]:
         yield from (Note("Sheets without the text column, left out") for _ in without_text)
     elif with_values := [sheet for _, names, sheet in without_text if known_values.resembles(file, names)]:
         for sheet in with_values:
-            yield from tables.read_with_header(file, _rows(file, sheet), dialects)
+            yield from tables.read_with_header(file, _rows(file, sheet, _value_as_shown), dialects)
     elif without_text:
         detected.columns = list(dict.fromkeys(name for _, names, _ in without_text for name in names))
         raise without_text[0][0]
     yield from dialects.finish()
+
+
+def _read_values(file: InputFile, workbook: Any, dialects: Dialects) -> Iterator[Item]:
+    """If some sheets have a key column, the others are notes and the like."""
+
+    def is_keyed(sheet: Any) -> bool:
+        opening = islice(_rows(file, sheet, _value), tables.OPENING_ROWS)
+        return tables.find_key_header([cells for _, cells in opening], file.options.key_column) is not None
+
+    visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+    for sheet in list(filter(is_keyed, visible)) or visible:
+        yield from tables.read_with_header(file, _rows(file, sheet, _value_as_shown), dialects)
 
 
 def write_sheet(file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[str | Decimal]]) -> None:
@@ -78,7 +94,7 @@ def write_sheet(file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[
         workbook.save(file)
 
 
-def _rows(file: InputFile, sheet: Any) -> Iterator[tables.Row | Problem]:
+def _rows(file: InputFile, sheet: Any, value: Callable[[Any], Any]) -> Iterator[tables.Row]:
     with damage_reported(_KIND):
         sheet.reset_dimensions()  # some programs state too few, and rows would be lost
         rows = sheet.iter_rows()
@@ -92,7 +108,7 @@ def _rows(file: InputFile, sheet: Any) -> Iterator[tables.Row | Problem]:
             yield (
                 f"{file.name}, sheet {sheet.title}, row {number}",
                 [
-                    *map(_value, cells),
+                    *map(value, cells),
                     *[None] * (width - len(cells) if cells else 0),
                 ],
             )
@@ -114,3 +130,15 @@ def _value(cell: Any) -> Any:
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         return str(value)
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+
+
+def _value_as_shown(cell: Any) -> Any:
+    """A known value is sought in a text, which has 7% and 00123 where the cell holds 0.07 and 123."""
+    value = _value(cell)
+    if type(value) not in (int, float):
+        return value
+    form = _QUOTED.sub("", cell.number_format or "")
+    if type(value) is int and len(form) > 1 and not form.strip("0"):
+        return f"{value:0{len(form)}}"
+    value *= 100 if "%" in form else 1
+    return value if type(value) is int else float(f"{value:.15g}")  # past these digits is a sum's noise

@@ -1,5 +1,6 @@
 """Tables for people to open in a spreadsheet. No cell of them can run as a formula."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
@@ -9,12 +10,16 @@ from typing import IO, Any, Literal
 
 from spanloop.errors import InputError
 from spanloop.formats import delimited
-from spanloop.formats.json_values import as_cell, plain_key
-from spanloop.formats.known_values import OWN_KEYS
+from spanloop.formats.json_values import as_cell
+from spanloop.formats.known_values import OWN_KEYS, is_special
 from spanloop.formats.records import Entry
 
 Kind = Literal["csv", "xlsx"]
 Rows = Iterable[Sequence[str | Decimal]]
+
+# Where commas are decimal, Excel cuts a CSV at semicolons and line breaks, even between quotation marks.
+_FORMULA_WITHIN = re.compile(r'(?<=[;\r\n])(?="*[=+\-@＝＋－＠])')
+_THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
 
 
 def kind_of(name: str) -> Kind:
@@ -25,7 +30,10 @@ def kind_of(name: str) -> Kind:
 
 
 def csv_lines(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    return delimited.lines_of(header, (map(str, row) for row in rows))
+    def guarded(cells: Iterable[str | Decimal]) -> list[str]:
+        return [_FORMULA_WITHIN.sub("'", str(cell)) for cell in cells]
+
+    return delimited.lines_of(guarded(header), map(guarded, rows))
 
 
 def save(file: IO[bytes], kind: Kind, header: Sequence[str], rows: Rows) -> None:
@@ -48,7 +56,8 @@ def write(entries: Iterable[Entry], labels: Sequence[str], notes: Counter[str]) 
 
 
 def _known_cell(value: Any) -> str:
-    if not isinstance(value, str):
-        return as_cell(value)
-    looks_like_json = plain_key(value) == "null" or value.lstrip().startswith(("[", "{"))
-    return as_cell([value]) if looks_like_json else value
+    if isinstance(value, str):
+        return as_cell([value]) if is_special(value) else value
+    written = as_cell(value)
+    # Where commas are decimal, 1.125 would come back as over a thousand.
+    return written + "0" if _THREE_DECIMALS.fullmatch(written) else written

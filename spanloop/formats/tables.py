@@ -27,6 +27,7 @@ _RowReader = Callable[[str, dict[str, Any]], Item | None]
 OWN_COLUMNS = ("id", "text", "spans", "meta", "fields", "annotator")
 OPENING_ROWS = 30
 _STRUCTURED = frozenset(["spans", "meta", "fields", "label", "entities", "annotations", "tokens", *TAG_KEYS])
+_WAY_IN = "give it with --values, or as the known values of an upload"
 _WHOLE_NUMBER = re.compile(r"(0|[1-9][0-9]{0,17})(\.0)?")
 
 
@@ -53,6 +54,13 @@ def find_header(rows: Sequence[Cells], text_column: str | None) -> int | None:
     return _row_naming(rows, lambda cell: plain_key(cell) in names)
 
 
+def find_key_header(rows: Sequence[Cells], key: str | None) -> int | None:
+    """The same for a sheet of known values."""
+    return _row_naming(
+        rows, lambda cell: plain_key(cell) == plain_key(key) if key else known_values.is_key(cell)
+    )
+
+
 def _row_naming(rows: Sequence[Cells], is_wanted: Callable[[str], bool]) -> int | None:
     naming = [
         index
@@ -70,10 +78,7 @@ def read_with_header(
     cells = [() if isinstance(row, Problem) else row[1] for row in opening]
     index = find_header(cells, file.options.text_column)
     if index is None:
-        key = file.options.key_column
-        index = _row_naming(
-            cells, lambda cell: plain_key(cell) == plain_key(key) if key else known_values.is_key(cell)
-        )
+        index = find_key_header(cells, file.options.key_column)
     if index is None:
         for row in opening:
             if isinstance(row, Problem):  # it may have been the header
@@ -98,6 +103,11 @@ def read_rows(
     names = _column_names(header)
     has_text = any(plain_key(name) in ("text", "tokens") for name in names)
     if file.holds_values or (or_values and not has_text and known_values.resembles(file, names)):
+        if known_values.answered_columns(names) and not file.holds_values:
+            if not (file.in_collection or file.beside_pdfs):
+                raise InputError(f"this holds {known_values.MODEL_ANSWERS}. If someone has, {_WAY_IN}.")
+            yield Note(f"Sheets of answers, left out; once one is checked, {_WAY_IN}")
+            return
         read_row = _values_reader(file, names)
     else:
         read_row = _record_reader(file, names, header, dialects)
@@ -152,8 +162,10 @@ def _values_reader(file: InputFile, names: list[str]) -> _RowReader:
     file.detected.columns, file.detected.format = names, known_values.TITLE
     keys = known_values.key_columns(file, names)
     file.detected.key_column = keys[0]
+    columns = {*keys, *(known_values.answered_columns(names) or names)}
 
     def read_row(place: str, given: dict[str, Any]) -> Item:
+        given = {name: cell for name, cell in given.items() if name in columns}
         given |= {key: _id(given[key], exact=False) for key in keys if key in given}
         given |= {
             name: _structure(cell) for name, cell in given.items() if name not in keys and type(cell) is str

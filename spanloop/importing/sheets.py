@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 from spanloop.formats.json_values import find_key
-from spanloop.formats.known_values import Named, match
+from spanloop.formats.known_values import OWN_SEPARATOR, Named, match
 from spanloop.formats.records import KnownValues
 from spanloop.importing.staging import Staging
-from spanloop.store import naming
+from spanloop.store import fields, naming
 from spanloop.store.database import Database
 
 
@@ -21,6 +22,7 @@ def stage_rows(database: Database, staging: Staging, rows: Sequence[KnownValues]
 
     names: dict[str, None] = {}
     with database.read() as connection:
+        many = {name for name, field in fields.load(connection, staging.project_id).items() if field.many}
         named = (
             Named(key, meta) for _, key, meta in naming.of_every_document(connection, staging.project_id)
         )
@@ -28,6 +30,8 @@ def stage_rows(database: Database, staging: Staging, rows: Sequence[KnownValues]
         for document_id, key, _ in naming.of_every_document(connection, staging.project_id):
             if key in values:
                 own = {label_for(column): value for column, value in values[key].items()}
+                if not staging.options.value_separator:
+                    own |= {name: _parted(own[name]) for name in many & own.keys()}
                 names |= dict.fromkeys(staging.intake.see(own))
                 staging.intake.merge(document_id, own)
     with database.write() as connection:
@@ -36,3 +40,7 @@ def stage_rows(database: Database, staging: Staging, rows: Sequence[KnownValues]
     staging.report.notes["Rows that found no document, left out"] += len(unmatched)
     for problem in unmatched:
         staging.report.warn(str(problem))
+
+
+def _parted(value: Any) -> Any:
+    return value.split(OWN_SEPARATOR) if isinstance(value, str) and OWN_SEPARATOR in value else value
