@@ -3,21 +3,26 @@
 python -m bench.loop CORPORA [NAME...]
 """
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, geometric_mean
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import click
+import torch
 
 from bench import corpora, results, spacy_peer
 from bench.results import table
+from spanloop.model import training
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.encoders import choose_encoder
 from spanloop.model.rounds import train_anew
 from spanloop.simulation.costs import effort
 from spanloop.simulation.plan import Checkpoint, Plan, minutes_to_reach
 from spanloop.spans import Example
-from spanloop.worker.simulating import simulate
+from spanloop.worker import simulating
 
 SEEDS = {"mit-restaurant": 3, "wikigold": 3}
 CHECKPOINTS = (5, 10, 15, 20, 30, 45)
@@ -25,7 +30,7 @@ ORDER_CHECKPOINTS = (10, 15, 20, 30)
 
 
 def by_hand(pool: Sequence[Example], test: Sequence[Example], seed: int) -> list[Checkpoint]:
-    """An hour in random order with no suggestions. Nothing is held out, and its one training has no time limit."""
+    """An hour in random order with no suggestions. Nothing is held out, and training has no time limit."""
     seconds, done, edits = 0.0, 0, 0
     for example in pool:
         spent = effort(example.text, example.known.spans)
@@ -44,7 +49,11 @@ def run(folder: Path, name: str, arm: str, seed: int) -> list[Checkpoint]:
     if arm == "by-hand":
         return by_hand(pool, test, seed)
     checkpoints = CHECKPOINTS if arm == "default" else ORDER_CHECKPOINTS
-    return simulate(pool, test, Plan(checkpoints[-1], checkpoints, seed, ranking=arm))
+    # One thread, as a worker has on two cores, timed by the processor so that runs can share a machine.
+    torch.set_num_threads(1)
+    clock = SimpleNamespace(monotonic=time.process_time)
+    with patch.object(simulating, "time", clock), patch.object(training, "time", clock):
+        return simulating.simulate(pool, test, Plan(checkpoints[-1], checkpoints, seed, ranking=arm))
 
 
 def mean_curve(folder: Path, kept: Path, name: str, arm: str, seeds: int) -> list[Checkpoint]:

@@ -74,7 +74,7 @@ class Recogniser:
 def loop(
     pool: Sequence[Example], test: Sequence[Example], labels: Sequence[str], seed: int
 ) -> list[Checkpoint]:
-    """Documents in the pool's order, with suggestions from the start. Training is free, and nothing is held out."""
+    """In the pool's order, with suggestions from the start. Training is free, and nothing is held out."""
     recogniser = Recogniser(labels, seed)
     seconds, done, edits, curve = 0.0, 0, 0, []
     for minutes in RETRAIN_AT_MINUTES:

@@ -15,6 +15,7 @@ FEWEST_TRAINING_DOCUMENTS = 5
 # A round is due once the reviews have grown by this share, since early on a few teach a great deal.
 _GROWTH_WORTH_TRAINING = 0.2
 _MOST_REVIEWS_BETWEEN_ROUNDS = 30
+NEAR_SECONDS = 1800
 
 
 def why_not_trainable(connection: Connection, project_id: int) -> str | None:
@@ -71,6 +72,7 @@ def start_afresh(connection: Connection, project_id: int) -> None:
     project = projects.lock(connection, project_id)
     versions = {"data_epoch": project.data_epoch + 1, "data_version": project.data_version + 1}
     projects.change(connection, project_id, attempted_at=0, **versions)
+    models.unchoose(connection, project_id)  # no newer model could be shown to beat it
 
 
 def advance(database: Database, settings: Settings) -> None:
@@ -106,6 +108,15 @@ def reviews_until_training(project: Project, settings: Settings) -> int:
     return (settings.retrain_after_reviews or usual) - (project.data_version - project.attempted_version)
 
 
+def round_is_near(project: Project, settings: Settings) -> bool:
+    """Whether reviews are coming in, and a training will start soon, be it by their count or by the timer."""
+    return (
+        project.data_version > project.attempted_version
+        and reviews_until_training(project, settings) <= _MOST_REVIEWS_BETWEEN_ROUNDS
+        and settings.retrain_every_seconds <= NEAR_SECONDS
+    )
+
+
 def _is_due(connection: Connection, project: Project, settings: Settings) -> bool:
     enough_reviews = reviews_until_training(project, settings) <= 0
     if not enough_reviews and time.time() - project.attempted_at < settings.retrain_every_seconds:
@@ -117,7 +128,7 @@ def _start_work(connection: Connection, project: Project) -> None:
     trained = max((model.data_version for model in models.newest(connection, project.id, 1)), default=0)
     if project.data_version > trained and not why_not_trainable(connection, project.id):
         jobs.enqueue(connection, project.id, "train", {})
-    elif project.live_model and rescoring.any_stale(connection, project):
+    if project.live_model and rescoring.any_stale(connection, project):
         jobs.enqueue_once(connection, project.id, "score")
     managing.resume(connection, project.id)
     note_attempt(connection, project)

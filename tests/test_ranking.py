@@ -77,6 +77,13 @@ def test_near_copies_do_not_fill_the_head_of_the_queue(template, batch):
     assert sum("much like another" in told(place) for place in places) == 19
 
 
+def test_unrelated_texts_in_another_script_are_not_taken_for_copies():
+    chance = random.Random(0)
+    texts = [" ".join("".join(chance.choices("аеиокнрст", k=5)) for _ in range(12)) for _ in range(200)]
+    places = STRATEGIES["default"]([candidate(text) for text in texts], context())
+    assert not any("much like another" in told(place) for place in places)
+
+
 @pytest.mark.parametrize("name", STRATEGIES)
 def test_a_text_with_nothing_in_it_still_gets_a_place(name):
     (place,) = STRATEGIES[name]([Candidate(" ", Prediction((), (), 0, 0))], Context({}, {}, random.Random(0)))

@@ -2,7 +2,7 @@
 
 import random
 
-from spanloop import trained
+from spanloop import schedule, trained
 from spanloop.fields import reviewing
 from spanloop.fields.answering import LEAST_PROBABILITY, Answerer
 from spanloop.fields.live import answerer_of
@@ -55,7 +55,8 @@ def perform(run: Run) -> None:
                 job.kind != "score" or done >= _TURN_DOCUMENTS for job in jobs.ready(connection, ["batch"])
             )
         # While reviews keep coming, a newer model will be live before anyone gets past what is scored.
-        rest_can_wait = now.data_version > now.attempted_version and done >= _SHARD_DOCUMENTS // 2
+        is_passing = not (live.chosen or answerer) and schedule.round_is_near(now, run.site.settings)
+        rest_can_wait = is_passing and done >= _SHARD_DOCUMENTS // 2
         if now.generation != project.generation or others_wait or rest_can_wait:
             break
     more_held_out = answerer and answer_held_out(run, project, label_set, live, answerer)

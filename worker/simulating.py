@@ -44,7 +44,13 @@ def simulate(
     """`prepare` may add to the project before the clock starts. If the pool runs out, so does the curve."""
     right = {example.text: example.known.spans for example in pool}
     with TemporaryDirectory(prefix="spanloop-") as home:
-        own = {"home": Path(home), "database_url": None, "redis_url": None, "retrain_every_seconds": 1e9}
+        # The timer runs on real time, so it is set beyond any round.
+        own = {
+            "home": Path(home),
+            "database_url": None,
+            "redis_url": None,
+            "retrain_every_seconds": schedule.NEAR_SECONDS,
+        }
         chosen = {name: value for name in ("ranking", "encoder") if (value := getattr(plan, name))}
         site = open_site(read_settings().model_copy(update=own | chosen))
         with closing(site.database):
@@ -94,7 +100,7 @@ class _Simulation:
             elif next_save := self._annotator.next_save:
                 self._catch_up(next_save)
             else:
-                self._measure(self._annotator.seconds / 60)
+                self._measure(self._now / 60)
                 break
         return self._curve
 

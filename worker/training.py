@@ -142,13 +142,13 @@ def _teach(run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | N
     attributes_before = model.attributes
     model.set_attributes(learnable(snapshot.label_set.attributes, examples))
     since = parent.data_version if parent else -1
-    lessons = weak.lessons(run.site.database, snapshot.project.id, examples, since, seed=version)
+    lessons = weak.lessons(run.site.database, snapshot.project.id, examples, since, seed=snapshot.seed)
     model.set_labels(lessons.learnable(snapshot.label_set.ids, examples))
     taught_by = f"{counted(len(snapshot.last_reviews), 'document')} {lessons.note}".rstrip()
     terms = Terms(
         seconds=settings.thorough_seconds if thorough else settings.train_seconds,
         on_progress=lambda fraction: run.report(fraction, f"learning from {taught_by}"),
-        seed=version,
+        seed=snapshot.seed,
     )
     if not parent:
         if not thorough and sum(len(each.text) for each in examples + lessons.examples) < _FEW_CHARACTERS:

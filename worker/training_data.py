@@ -1,6 +1,7 @@
 """What one training learns from and is measured on, read at one moment."""
 
 import random
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -10,6 +11,7 @@ from spanloop.model.encoders import choose_encoder
 from spanloop.settings import Settings
 from spanloop.spans import Example
 from spanloop.store import documents, labels, models, projects, recency
+from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
 from spanloop.store.models import Model
 from spanloop.store.projects import Project
@@ -19,6 +21,8 @@ MEASURED_DOCUMENTS = 1000
 # More than a round could read in its time. It gets the newest, and a sample of the others.
 _MOST_DOCUMENTS = {False: 10_000, True: 200_000}
 _NEWEST_DOCUMENTS = 2_000
+_MOST_CHARACTERS = {False: 20_000_000, True: 200_000_000}
+_MEASURED_CHARACTERS = {False: 300_000, True: 3_000_000}
 _SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS = 300, 1000
 
 
@@ -27,6 +31,7 @@ class Snapshot:
     project: Project
     label_set: LabelSet
     live: Model | None
+    seed: int
     last_reviews: dict[int, int]
     """For every training document's id, the id of its last review."""
     training: dict[int, Example]
@@ -47,13 +52,27 @@ def take_snapshot(connection: Connection, project_id: int, *, thorough: bool) ->
     label_set = labels.load(connection, project.id)
     last_reviews = recency.last_reviews(connection, project.id)
     ids = list(last_reviews)
-    if len(ids) > (most := _MOST_DOCUMENTS[thorough]):
-        others = ids[_NEWEST_DOCUMENTS:]
-        ids[_NEWEST_DOCUMENTS:] = random.Random(project.data_version).sample(others, most - _NEWEST_DOCUMENTS)
-    training = documents.by_ids(connection, label_set, sorted(ids))
-    held_out = islice(documents.labelled(connection, label_set, held_out=True), MEASURED_DOCUMENTS)
-    examples = [{document.id: document.example for document in part} for part in (training, held_out)]
-    return Snapshot(project, label_set, models.live(connection, project), last_reviews, *examples)
+    # Training again on the same reviews draws another sample.
+    seed = project.data_version + sum(model.number for model in models.newest(connection, project.id, 1))
+    others = ids[_NEWEST_DOCUMENTS:]
+    ids[_NEWEST_DOCUMENTS:] = random.Random(seed).sample(
+        others, min(len(others), _MOST_DOCUMENTS[thorough] - _NEWEST_DOCUMENTS)
+    )
+    training = _examples(documents.by_ids(connection, label_set, ids), _MOST_CHARACTERS[thorough])
+    some_held_out = islice(documents.labelled(connection, label_set, held_out=True), MEASURED_DOCUMENTS)
+    held_out = _examples(some_held_out, _MEASURED_CHARACTERS[thorough])
+    return Snapshot(
+        project, label_set, models.live(connection, project), seed, last_reviews, training, held_out
+    )
+
+
+def _examples(found: Iterable[Document], characters: int) -> dict[int, Example]:
+    examples = {}
+    for document in found:
+        examples[document.id] = document.example
+        if (characters := characters - len(document.text)) <= 0:
+            break
+    return examples
 
 
 def usual_encoder(connection: Connection, project: Project, settings: Settings) -> str:

@@ -37,7 +37,7 @@ def choose_encoder(texts: Sequence[str]) -> str:
 
 
 def larger_encoder(name: str, texts: Sequence[str]) -> str:
-    """For a thorough training on these texts. An encoder that is no default was someone's choice, and stays."""
+    """For a thorough training on these texts. One that is no default was someone's choice, and stays."""
     device = best_device().type
     if device == "cpu" and sum(map(len, texts)) > MOST_CHARACTERS_FOR_LARGER:
         return name

@@ -6,6 +6,7 @@ own, and the held-out ones stay free to check it.
 
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypedDict
 
 from spanloop.evaluation import countable
@@ -17,6 +18,8 @@ from spanloop.spans import Example
 
 # Enough for a good fit, and only a few seconds to predict.
 CALIBRATION_CHARACTERS = 25_000
+# A pass takes only so much of what has changed, so that time is left to go over the new reviews often.
+CHANGED_CHARACTERS = 60_000
 # A new model keeps this share back until near the end, to have something that it has not seen.
 KEPT_BACK_SHARE, FEWEST_KEPT_BACK, TIME_FOR_KEPT_BACK = 0.15, 10, 0.2
 
@@ -44,7 +47,9 @@ def train_anew(
     kept_back = _few(shuffled[: round(KEPT_BACK_SHARE * len(shuffled))])
     if len(kept_back) < FEWEST_KEPT_BACK:
         kept_back = []
-    first, share = [*weak, *shuffled[len(kept_back) :]], 1 - TIME_FOR_KEPT_BACK * bool(kept_back)
+    later = {id(example) for example in kept_back}
+    first = [*weak, *(example for example in shuffled if id(example) not in later)]
+    share = 1 - TIME_FOR_KEPT_BACK * bool(kept_back)
     train(
         model,
         first,
@@ -85,6 +90,9 @@ def train_further(
         found = {span.span: span.confidence or 0 for span in prediction.suggestions + prediction.alternatives}
         outcomes += [(found[span], span in example.known.spans) for span in countable(example.known, found)]
     model.calibration = model.calibration.updated(outcomes)
+    if unseen and changed:
+        share = min(1, CHANGED_CHARACTERS / max(1, sum(len(each.text) for each in changed)))
+        changed = [replace(each, weight=share * each.weight) for each in changed]
     train(model, [*changed, *unseen], learnt=learnt, seconds=seconds, on_progress=on_progress, seed=seed)
 
 

@@ -1,10 +1,9 @@
 """Keeping documents that would teach the same thing from standing together at the head of the queue."""
 
-import re
 from heapq import nsmallest
 from zlib import crc32
 
-from spanloop.text import fold
+from spanloop.text import fold, gaps_and_words
 
 # A long text is known by a sample of its word triples, the same sample as any near copy of it gives.
 _MOST_TRIPLES = 48
@@ -13,7 +12,7 @@ _MOST_CHARACTERS = 20_000
 _ABOUT_AS_GOOD = 0.7
 _SHARED_BY_CHANCE = 0.4
 _LEAST_NOVELTY = 0.05
-_TOKEN = re.compile(r"[a-z]+|\d+|\S")
+_MOST_REMEMBERED = 500_000
 
 
 class Spreader:
@@ -24,6 +23,8 @@ class Spreader:
 
     def novelty(self, text: str, worth: float) -> float:
         """1 for a new text, and near 0 for a copy of one that is worth about as much or more."""
+        if len(self._best_with) > _MOST_REMEMBERED:
+            self._best_with.clear()
         triples = _triples(text)
         shared = sum(self._best_with.get(triple, -1) >= _ABOUT_AS_GOOD * worth for triple in triples)
         for triple in triples:
@@ -33,6 +34,6 @@ class Spreader:
 
 def _triples(text: str) -> list[int]:
     """Hashed, and with all numbers alike, since texts from one template differ mostly in those."""
-    words = ["0" if word.isdigit() else word for word in _TOKEN.findall(fold(text[:_MOST_CHARACTERS]))]
+    words = ["0" if word.isdigit() else word for word in gaps_and_words(fold(text[:_MOST_CHARACTERS]))[1::2]]
     triples = (" ".join(words[first : first + 3]) for first in range(max(1, len(words) - 2)))
     return nsmallest(_MOST_TRIPLES, {crc32(triple.encode(errors="replace")) for triple in triples})

@@ -31,7 +31,7 @@ class Annotator:
     @property
     def next_save(self) -> float | None:
         """When the open document will be done. None when there is no more."""
-        return self._open and self.seconds + self._effort(self._open).seconds
+        return self.seconds + self._effort(self._open).seconds if self._open else None
 
     def save(self) -> None:
         if not (view := self._open):

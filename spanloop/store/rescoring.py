@@ -62,7 +62,7 @@ def texts(connection: Connection, ids: Sequence[int], characters: int) -> dict[i
     for document_id in ids:
         if characters > 0:
             taken.append(document_id)
-            characters -= lengths[document_id]
+            characters -= lengths.get(document_id, 0)  # it may have just been deleted
     query = select(documents.c.id, documents.c.text).where(documents.c.id.in_(taken))
     return {row.id: row.text for row in connection.execute(query)}
 

@@ -61,6 +61,27 @@ def test_a_new_model_is_calibrated_on_reviews_that_it_has_not_seen_and_then_lear
     assert last == calibrated_on
 
 
+def test_every_review_is_learnt_once_though_only_some_can_calibrate(tiny, monkeypatch):
+    parts = []
+    monkeypatch.setattr(
+        rounds, "train", lambda _, examples, **__: parts.append([each.text for each in examples])
+    )
+    examples = [Example(f"day {day}", Known(covered=frozenset(LABELS[: day % 2]))) for day in range(200)]
+    train_anew(tiny, examples, **TERMS)
+    first, last = parts
+    assert sorted(first + last) == sorted(example.text for example in examples)
+
+
+def test_new_reviews_keep_their_share_when_all_the_old_ones_have_changed(tiny, monkeypatch):
+    weights = []
+    monkeypatch.setattr(
+        rounds, "train", lambda _, examples, **__: weights.extend(each.weight for each in examples)
+    )
+    train_further(tiny, trips(1), changed=trips(20_000), **TERMS)
+    assert weights[-1] == 1
+    assert sum(weights) < 3_000
+
+
 def _noted(events, texts):
     events.append(set(texts))
     return sorted(events[-1])

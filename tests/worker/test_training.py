@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from spanloop import activity, trained
+from spanloop import activity, schedule, trained
 from spanloop.errors import SpanloopError
 from spanloop.store import browsing, jobs, labels, models, predictions, rescoring
 from spanloop.worker import scoring, training
@@ -148,3 +148,7 @@ def test_while_reviews_keep_coming_only_the_head_of_the_queue_is_rescored(site, 
     assert run_next(site) == "score"
     assert stale - 10 <= ask(site, rescoring.count_stale, reloaded(site, project)) < stale
     assert ask(site, jobs.ready, jobs.LANES) == []
+    # The next model may not go live, so the rest is queued again with its training.
+    add_records(site, project, [{"text": text, "spans": []} for text in plain_texts(6)])
+    schedule.advance(site.database, site.settings)
+    assert [job.kind for job in ask(site, jobs.ready, jobs.LANES)] == ["train", "score"]
