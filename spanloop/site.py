@@ -32,7 +32,12 @@ class Site:
 
 def open_site(settings: Settings | None = None) -> Site:
     """Make the home folder and bring the database up to date, where either is needed."""
-    settings = settings or read_settings()
+    site = unmigrated_site(settings or read_settings())
+    migrate(site.database)
+    return site
+
+
+def unmigrated_site(settings: Settings) -> Site:
     own_database = settings.home / "spanloop.db"
     try:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -42,6 +47,4 @@ def open_site(settings: Settings | None = None) -> Site:
         raise InputError(
             f"Can't use {settings.home} as the home folder: {error.strerror}. Set SPANLOOP_HOME to another."
         ) from None
-    database = Database(settings.database_url or own_database)
-    migrate(database)
-    return Site(settings, database)
+    return Site(settings, Database(settings.database_url or own_database))

@@ -25,6 +25,9 @@ COMMANDS = {
     "mistakes": ("mistakes", "List the reviews that are likeliest to be wrong."),
     "member": ("member", "Add people to a project, or remove them."),
     "delete": ("delete", "Remove documents or a project for good."),
+    "backup": ("backup", "Write the database and the models to one file."),
+    "restore": ("restore", "Fill a new site from a backup."),
+    "doctor": ("doctor", "Check the set-up, and say what to mend."),
     "user": ("user", "Add people and make sign-in links."),
     "token": ("token", "Print a new API token."),
 }

@@ -18,7 +18,7 @@ from spanloop.errors import ModelError
 from spanloop.model import folder as saved
 from spanloop.model.batching import TokenBudget, batches_by_length
 from spanloop.model.calibration import Calibration
-from spanloop.model.hardware import best_device, has_bfloat16, limit_threads
+from spanloop.model.hardware import best_device, describe, has_bfloat16, limit_threads
 from spanloop.model.lattice import OUTSIDE, ROLES, tag, tag_count
 from spanloop.model.pretrained import empty_encoder, load_encoder
 from spanloop.model.subwords import Indices, Shape, Tokenized
@@ -149,8 +149,7 @@ class BoundaryModel(nn.Module):
 
     @property
     def device_name(self) -> str:
-        hardware = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "cpu"
-        return f"{hardware}, {'bf16' if self.in_bfloat16 else 'fp32'}"
+        return describe(self.device, self.in_bfloat16)
 
     def forward(self, texts: Sequence[Tokenized]) -> WordScores:
         """For texts of one word or more, and of any length. Below, K counts the values too."""

@@ -23,6 +23,11 @@ def has_bfloat16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+def describe(device: torch.device, in_bfloat16: bool) -> str:
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
+    return f"{name}, {'bf16' if in_bfloat16 else 'fp32'}"
+
+
 def limit_threads(spare_cores: int = 0) -> None:
     """Torch counts the machine's cores, but threads that share one only wait for each other.
 

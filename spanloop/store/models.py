@@ -119,3 +119,10 @@ def prune(connection: Connection, project_id: int) -> set[str]:
         update(models).where(models.c.project_id == project_id, models.c.number.in_(old)).values(folder=None)
     )
     return {model.folder for model in on_disk if model.folder and model.number not in old}
+
+
+def folders(connection: Connection) -> list[str]:
+    """Of all projects' models that have not been pruned, oldest first."""
+    return list(
+        connection.scalars(select(models.c.folder).where(models.c.folder.is_not(None)).order_by(models.c.id))
+    )

@@ -1,5 +1,7 @@
 """Bringing a database up to this release's schema."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.resources import files
 from pkgutil import iter_modules
@@ -31,8 +33,32 @@ def declared_tables() -> MetaData:
 
 
 def migrate(database: Database) -> None:
+    with _reporting_failures():
+        with database.read() as connection:
+            if _stored_revision(connection) == REVISION:
+                return
+        with _changing(database) as connection:
+            _upgrade(connection, REVISION)
+
+
+@contextmanager
+def building(database: Database, revision: str) -> Iterator[Connection]:
+    """One transaction that gives a new database this schema, lets the caller fill it, and migrates it."""
+    with _reporting_failures(), _changing(database) as connection:
+        if _stored_revision(connection):
+            raise ConflictError(
+                "This database is already in use. Set SPANLOOP_HOME, and SPANLOOP_DATABASE_URL if you use it, "
+                "to new ones."
+            )
+        _upgrade(connection, revision)
+        yield connection
+        _upgrade(connection, REVISION)
+
+
+@contextmanager
+def _reporting_failures() -> Iterator[None]:
     try:
-        _migrate(database)
+        yield
     except DBAPIError as error:
         cause = str(error.orig).partition("\n")[0]
         raise UnavailableError(
@@ -40,10 +66,8 @@ def migrate(database: Database) -> None:
         ) from None
 
 
-def _migrate(database: Database) -> None:
-    with database.read() as connection:
-        if _stored_revision(connection) == REVISION:
-            return
+@contextmanager
+def _changing(database: Database) -> Iterator[Connection]:
     with database.engine.connect() as connection:
         # Several processes may start at once. The later ones wait here, and then find nothing to do.
         if database.is_sqlite:
@@ -58,7 +82,7 @@ def _migrate(database: Database) -> None:
                     f"The database is encoded as {encoding}. Make it with `createdb --encoding UTF8`."
                 )
             connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _POSTGRESQL_LOCK})
-        _upgrade(connection)
+        yield connection
         connection.commit()
 
 
@@ -69,7 +93,7 @@ def _stored_revision(connection: Connection) -> str | None:
     return revision
 
 
-def _upgrade(connection: Connection) -> None:
+def _upgrade(connection: Connection, revision: str) -> None:
     from alembic import command
 
     if (stored := _stored_revision(connection)) and stored > REVISION:
@@ -77,7 +101,7 @@ def _upgrade(connection: Connection) -> None:
             f"This database has schema {stored}, from a newer Spanloop; this one knows up to {REVISION}. "
             "Upgrade Spanloop."
         )
-    command.upgrade(alembic_config(connection), REVISION)
+    command.upgrade(alembic_config(connection), revision)
 
 
 def alembic_config(connection: Connection) -> "Config":
