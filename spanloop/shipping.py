@@ -38,7 +38,8 @@ class Shipment:
             raise ModelError(
                 f"The folder of model {model.number} is missing or damaged. Train again."
             ) from None
-        manifest["labels"] = [label_set.names[label_id] for label_id in model.label_ids]
+        # Labels that have been merged since stay apart, as each has weights of its own.
+        manifest["labels"] = [label_set.own_names[label_id] for label_id in model.label_ids]
         self._texts = {
             "README.md": model_card(project.name, model, label_set, report),
             **({answering.FILE: answerer.to_json()} if answerer else {}),

@@ -27,6 +27,7 @@ _LINE_END_HYPHENS = "\x02\ufffe"  # PDFium gives one of these in place of both t
 _UNREADABLE = "\ufffd"
 _GARBLED_SHARE = 0.1
 _SMALLER = 0.8
+_ROW_POINTS = 5
 _STAMP_CHARACTERS = 300  # scanners and signing services add a line of real text to a picture of a page
 _SCAN_DPI = 300
 _MOST_PIXELS = 25_000_000
@@ -47,17 +48,19 @@ def _open(content: bytes) -> pypdfium2.PdfDocument:
 
 def _words(document: pypdfium2.PdfDocument, index: int) -> bytes:
     page = document[index]
-    # What was typed into a form is no part of its page until it is flattened.
-    filled_in = bool(document.formenv) and page.flatten() == raw.FLATTEN_SUCCESS
-    if filled_in:
+    own_characters = None
+    if raw.FPDFPage_GetAnnotCount(page):
+        # What was typed into a form, or onto the page, is no part of it until it is flattened.
+        own_characters = page.get_textpage().count_chars()
+        raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
         page.close()
         page = document[index]
     text_page = page.get_textpage()
     lines = [
         list(_digits_parted(text_page, line)) for line in _with_raised_text(text_page, _lines(text_page))
     ]
-    if filled_in:
-        lines = _from_top_to_bottom(text_page, lines)
+    if own_characters is not None:
+        lines = _with_answers_in_place(text_page, lines, own_characters)
     characters = [character for line in lines for character in (*line, ("\n", 0))][:-1]
     text = "".join(character for character, _ in characters)
     if text.count(_UNREADABLE) > max(_GARBLED_SHARE * len(text), 5):
@@ -131,19 +134,28 @@ def _digits_parted(text_page: pypdfium2.PdfTextPage, line: list[Character]) -> I
         yield character, index
 
 
-def _from_top_to_bottom(
-    text_page: pypdfium2.PdfTextPage, lines: list[list[Character]]
+def _with_answers_in_place(
+    text_page: pypdfium2.PdfTextPage, lines: list[list[Character]], own_characters: int
 ) -> list[list[Character]]:
-    """A form's answers are drawn last. This puts each after its question."""
-    boxes = [(text_page.get_charbox(line[0][1], loose=True), line) for line in lines]
-    rows: list[list[tuple[float, list[Character]]]] = []
-    row_bottom = math.inf
-    for (left, bottom, _, top), line in sorted(boxes, key=lambda each: -each[0][1] - each[0][3]):
-        if (bottom + top) / 2 < row_bottom:
-            rows.append([])
-            row_bottom = bottom
-        rows[-1].append((left, line))
-    return [line for row in rows for _, line in sorted(row)]
+    """What was typed is drawn last. This puts each answer after its question, and moves no other line."""
+    boxes = [text_page.get_charbox(line[0][1], loose=True) for line in lines]
+    own = [number for number, line in enumerate(lines) if line[0][1] < own_characters]
+
+    def place(number: int) -> tuple[int, float, float]:
+        if lines[number][0][1] < own_characters:
+            return number, -math.inf, 0
+        left, bottom, _, top = boxes[number]
+        middle = (bottom + top) / 2
+        beside = [
+            each for each in own if boxes[each][1] <= middle <= boxes[each][3] and boxes[each][0] < left
+        ]
+        above = [each for each in own if boxes[each][1] > middle]
+        question = min(
+            beside or above, key=lambda each: math.dist(boxes[each][:2], (left, bottom)), default=-1
+        )
+        return question, -round(middle / _ROW_POINTS), left
+
+    return [lines[number] for number in sorted(range(len(lines)), key=place)]
 
 
 def _placed_words(

@@ -60,19 +60,19 @@ def test_a_character_past_the_basic_plane_moves_no_offset(read):
     assert words_of(record)["Oslo"] == words_of(read(make_pdf("Hi $ Oslo"), "a.pdf")[0])["Oslo"]
 
 
-def test_what_was_typed_into_a_form_follows_its_question(read):
-    widget = b"<< /Type /Annot /Subtype /Widget /FT /Tx /T (name) /V (Ada Byron) /F 4 "
-    widget += b"/Rect [150 716 300 732] /AP << /N 5 0 R >> >>"
+@pytest.mark.parametrize("kind", [b"/Widget /FT /Tx /T (name) /V (Ada Byron)", b"/FreeText"])
+def test_what_was_typed_onto_a_page_follows_its_question_and_columns_stay_apart(read, kind):
+    typed = b"<< /Type /Annot /Subtype %s /F 4 /Rect [150 716 300 732] /AP << /N 5 0 R >> >>" % kind
     look = stream(
         drawn("Ada Byron", 2, 4), b"/Subtype /Form /BBox [0 0 150 16] /Resources << /Font << /F1 3 0 R >> >>"
     )
     form = make_pdf(
-        "Name:\nCity: Oslo",
+        drawn("Name:\nCity: Oslo") + b" " + drawn("The fee is\nten pounds.", x=320),
         page_keys=b"/Annots [4 0 R]",
-        catalog_keys=b"/AcroForm << /Fields [4 0 R] >>",
-        extra=[widget, look],
+        catalog_keys=b"/AcroForm << /Fields [4 0 R] >>" if b"Widget" in kind else b"",
+        extra=[typed, look],
     )
-    assert read(form, "form.pdf")[0].text.split() == ["Name:", "Ada", "Byron", "City:", "Oslo"]
+    assert read(form, "form.pdf")[0].text == "Name:\nAda Byron\nCity: Oslo\nThe fee is\nten pounds."
 
 
 def test_pdfs_that_cannot_be_read_are_refused_by_name_and_the_others_are_read(read, monkeypatch):
