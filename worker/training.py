@@ -61,9 +61,8 @@ def perform(run: Run) -> None:
     folder = f"{snapshot.project.id}/{token_hex(8)}"
     _save(model, answerer, run.site.models_folder / folder)
     seen = Counter(span.label for example in snapshot.training.values() for span in example.known.spans)
-    notes = {
+    notes = snapshot.notes | {
         "training_spans": [seen[name] for name in model.labels],
-        "newest_review": max(snapshot.last_reviews.values(), default=0),
         "thorough": thorough,
     }
 
@@ -155,7 +154,7 @@ def _teach(run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | N
             terms["seconds"] = min(terms["seconds"], _FIRST_SECONDS)
         train_anew(model, examples, weak=lessons.examples, thorough=thorough, **terms)
         return taught_by
-    unseen, seen = snapshot.split_for(parent)
+    unseen, seen = snapshot.unseen_and_seen()
     # The data version also counts what changes old reviews' meaning, such as a label declared absent.
     only_reviews = 0 < version - parent.data_version <= 2 * len(unseen)
     earlier = [*lessons.examples, *seen]

@@ -3,7 +3,8 @@
 import random
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -15,6 +16,7 @@ from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
 from spanloop.store.models import Model
 from spanloop.store.projects import Project
+from spanloop.store.recency import NewestValues
 
 MEASURED_DOCUMENTS = 1000
 """Each round measures two models, so it takes only this many held-out documents. `evaluate` takes all."""
@@ -23,6 +25,7 @@ _MOST_DOCUMENTS = {False: 10_000, True: 200_000}
 _NEWEST_DOCUMENTS = 2_000
 _MOST_CHARACTERS = {False: 20_000_000, True: 200_000_000}
 _MEASURED_CHARACTERS = {False: 300_000, True: 3_000_000}
+_READ_TOGETHER = 100
 _SAMPLE_DOCUMENTS, _SAMPLE_CHARACTERS = 300, 1000
 
 
@@ -36,34 +39,46 @@ class Snapshot:
     """For every training document's id, the id of its last review."""
     training: dict[int, Example]
     held_out: dict[int, Example]
+    unseen: frozenset[int]
+    """The documents that were reviewed, or given known values, after the live model's training began."""
+    notes: dict[str, Any]
+    """For the new model's record, so that the next snapshot can tell the same."""
 
-    def split_for(self, model: Model) -> tuple[list[Example], list[Example]]:
-        """The examples that were reviewed after this model's training began, and the others."""
-        newest = model.scores.get("newest_review", float("inf"))
+    def unseen_and_seen(self) -> tuple[list[Example], list[Example]]:
         unseen: list[Example] = []
         seen: list[Example] = []
         for document_id, example in self.training.items():
-            (unseen if self.last_reviews.get(document_id, 0) > newest else seen).append(example)
+            (unseen if document_id in self.unseen else seen).append(example)
         return unseen, seen
 
 
 def take_snapshot(connection: Connection, project_id: int, *, thorough: bool) -> Snapshot:
     project = projects.by_id(connection, project_id)
-    label_set = labels.load(connection, project.id)
+    label_set, live = labels.load(connection, project.id), models.live(connection, project)
     last_reviews = recency.last_reviews(connection, project.id)
-    ids = list(last_reviews)
+    notes = {
+        "newest_review": max(last_reviews.values(), default=0),
+        "newest_values": recency.newest_values(connection, project.id),
+    }
+    before = notes | (live.scores if live else {})  # release 0.1 noted neither
+    valued = recency.valued_since(connection, project.id, NewestValues(*before["newest_values"]))
+    unseen = frozenset(
+        [*valued, *(key for key, last in last_reviews.items() if last > before["newest_review"])]
+    )
+    ids = list(dict.fromkeys([*valued[:_NEWEST_DOCUMENTS], *last_reviews]))
     # Training again on the same reviews draws another sample.
     seed = project.data_version + sum(model.number for model in models.newest(connection, project.id, 1))
     others = ids[_NEWEST_DOCUMENTS:]
     ids[_NEWEST_DOCUMENTS:] = random.Random(seed).sample(
         others, min(len(others), _MOST_DOCUMENTS[thorough] - _NEWEST_DOCUMENTS)
     )
-    training = _examples(documents.by_ids(connection, label_set, ids), _MOST_CHARACTERS[thorough])
+    # A few at a time, since each read comes back in the order of its ids, and the newest must not be cut off.
+    parts = (ids[start : start + _READ_TOGETHER] for start in range(0, len(ids), _READ_TOGETHER))
+    found = chain.from_iterable(documents.by_ids(connection, label_set, part) for part in parts)
+    training = _examples(found, _MOST_CHARACTERS[thorough])
     some_held_out = islice(documents.labelled(connection, label_set, held_out=True), MEASURED_DOCUMENTS)
     held_out = _examples(some_held_out, _MEASURED_CHARACTERS[thorough])
-    return Snapshot(
-        project, label_set, models.live(connection, project), seed, last_reviews, training, held_out
-    )
+    return Snapshot(project, label_set, live, seed, last_reviews, training, held_out, unseen, notes)
 
 
 def _examples(found: Iterable[Document], characters: int) -> dict[int, Example]:

@@ -1,9 +1,12 @@
-"""A project's training documents, by when they were last reviewed."""
+"""A project's training documents, by when they were last reviewed or given values."""
 
-from sqlalchemy import Connection, func, select
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select, union
 
 from spanloop.store.documents import LABELLED
-from spanloop.store.tables import documents, reviews, visible
+from spanloop.store.field_tables import confirmations, value_merges
+from spanloop.store.tables import documents, imports, reviews, visible
 
 
 def last_reviews(connection: Connection, project_id: int) -> dict[int, int]:
@@ -23,3 +26,34 @@ def last_reviews(connection: Connection, project_id: int) -> dict[int, int]:
         .order_by(last.desc())
     )
     return {row[0]: row[1] for row in connection.execute(query)}
+
+
+class NewestValues(NamedTuple):
+    """The ids of the last of the two things that bring known values."""
+
+    confirmation: int
+    committed_import: int
+
+
+def newest_values(connection: Connection, project_id: int) -> NewestValues:
+    confirmed = (
+        select(func.max(confirmations.c.id)).join(documents).where(documents.c.project_id == project_id)
+    )
+    imported = select(func.max(imports.c.id)).where(imports.c.project_id == project_id, imports.c.committed)
+    return NewestValues(connection.scalar(confirmed) or 0, connection.scalar(imported) or 0)
+
+
+def valued_since(connection: Connection, project_id: int, since: NewestValues) -> list[int]:
+    """The training documents that have been given known values since."""
+    own = select(documents.c.id).where(
+        documents.c.project_id == project_id,
+        documents.c.fields.is_not(None),
+        ~documents.c.held_out,
+        visible(documents),
+    )
+    query = union(
+        own.join(confirmations).where(confirmations.c.id > since.confirmation),
+        own.join(value_merges).where(value_merges.c.import_id > since.committed_import),
+        own.where(documents.c.import_id > since.committed_import),
+    )
+    return sorted(connection.scalars(query), reverse=True)
