@@ -45,6 +45,7 @@ def upgrade() -> None:
         sa.Column("user_id", _ROW_ID, sa.ForeignKey("users.id", name="fk_confirmations_user_id")),
         sa.Column("change", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("withdrawn_by", _ROW_ID),
     )
     op.create_index("ix_confirmations_document_id", "confirmations", ["document_id"])
     _create(

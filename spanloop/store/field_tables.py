@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Column, Double, Index, Integer, PrimaryKeyConstraint, Table, Text
 
-from spanloop.store.columns import JsonText
+from spanloop.store.columns import JsonText, RowId
 from spanloop.store.declaring import metadata, only_where, owner, reference, required, table_with_id
 from spanloop.store.tables import documents
 
@@ -40,6 +40,7 @@ confirmations = table_with_id(
     reference("user_id", "users"),
     required("change", JsonText),  # {"to": value}, with "from" if one was known before
     required("created_at", Double),
+    Column("withdrawn_by", RowId),  # the change for whose sake it does not count
     Index(None, "document_id"),
 )
 

@@ -133,6 +133,7 @@ def log_confirmation(
 def confirmed(connection: Connection, document_ids: Sequence[int]) -> set[tuple[int, str]]:
     """Document ids and field names."""
     query = select(confirmations.c.document_id, labels.c.name).join(labels)
+    query = query.where(confirmations.c.withdrawn_by.is_(None))
     return {
         (row.document_id, row.name)
         for chunk in in_chunks(document_ids)
