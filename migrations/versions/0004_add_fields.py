@@ -27,6 +27,7 @@ def upgrade() -> None:
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("many", sa.Boolean(), nullable=False),
         sa.Column("proposed", sa.Boolean(), nullable=False),
+        sa.Column("by_value", sa.Boolean(), nullable=False),
     )
     _create(
         "field_settings",

@@ -13,6 +13,7 @@ from spanloop.fields.live import answerer_of
 from spanloop.fields.measuring import Measurer
 from spanloop.fields.report import ENOUGH_ANSWERS, FieldReport, report, said
 from spanloop.fields.scoring import Figures
+from spanloop.formats.json_values import find_key
 from spanloop.formats.native import agreed_spans
 from spanloop.formats.records import Record
 from spanloop.site import open_site
@@ -88,7 +89,10 @@ def _cases_in(records: Sequence[Record], answerer: Answerer, missing_absent: boo
             record.id,
             record.text,
             record.meta,
-            None if record.fields is None else absences | record.fields,
+            None
+            if record.fields is None
+            else absences
+            | {find_key(answerer.fields, name) or name: value for name, value in record.fields.items()},
             Known() if spans is None else Known(tuple(spans), marked),
         )
         for record, spans in zip(records, reviewed, strict=True)

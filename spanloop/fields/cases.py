@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from spanloop.fields.finding import Finder
-from spanloop.fields.scoring import truth_from
+from spanloop.fields.scoring import reviews_know, truth_from
 from spanloop.fields.values import Field, Value
 from spanloop.joining import by_source
 from spanloop.spans import Known
@@ -58,11 +58,10 @@ def stored_cases(
             each.id for each in islice(documents.labelled(connection, label_set, held_out=held_out), most)
         )
     ids = {*reviewed, *fields.valued_ids(connection, label_set.project_id, held_out=held_out, most=most)}
-    found = list(documents.by_ids(connection, label_set, sorted(ids)))
-    never_marked = of_fields.keys() - _marked_in_files(found)
+    found = documents.by_ids(connection, label_set, sorted(ids))
     cases: dict[int, Case] = {}
     for pieces in by_source(found):
-        own = [_stored_case(piece, of_fields, never_marked) for piece in pieces]
+        own = [_stored_case(piece, of_fields) for piece in pieces]
         cases |= zip(
             (piece.id for piece in pieces),
             _shared_out(own, of_fields) if pieces[0].piece else own,
@@ -71,21 +70,8 @@ def stored_cases(
     return cases
 
 
-def _marked_in_files(found: Sequence[Document]) -> set[str]:
-    return {
-        span.label
-        for each in found
-        for review in each.reviews
-        if review.author is None
-        for span in review.spans
-    }
-
-
-def _stored_case(document: Document, of_fields: Mapping[str, Field], never_marked: set[str]) -> Case:
-    known = document.final.known
-    if all(review.author is None for review in document.reviews):
-        # A file's reviews cover every label, but did not look for a field that it gives by value alone.
-        known = replace(known, covered=known.covered - never_marked)
+def _stored_case(document: Document, of_fields: Mapping[str, Field]) -> Case:
+    known = reviews_know(of_fields.values(), document)
     return as_case(of_fields.values(), document.key, document.text, document.meta, document.fields, known)
 
 

@@ -43,6 +43,7 @@ def declare(
         proposed = not kind and many is None
         fields.declare(
             connection,
+            project_id,
             label_set.ids[name],
             kind or old_kind,
             old_many if many is None else many,
@@ -76,7 +77,7 @@ def adopt(connection: Connection, label_set: LabelSet, names: Collection[str]) -
     set_by_admin = fields.load(connection, project_id).keys() - fields.proposed(connection, project_id)
     open_names = [name for name in names if name in label_set.ids and name not in set_by_admin]
     for name, (kind, many) in _proposals(connection, label_set, open_names).items():
-        fields.declare(connection, label_set.ids[name], kind, many, proposed=True)
+        fields.declare(connection, project_id, label_set.ids[name], kind, many, proposed=True)
     _settle_conventions(connection, label_set)
 
 

@@ -1,6 +1,7 @@
 """Whether answers are right, and the figures that follow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -48,7 +49,16 @@ class Figures(TypedDict):
 
 
 def truth_of(field: Field, document: Document) -> tuple[Value, ...] | None:
-    return truth_from(field, document.text, document.fields, document.final.known)
+    return truth_from(field, document.text, document.fields, reviews_know([field], document))
+
+
+def reviews_know(fields: Iterable[Field], document: Document) -> Known:
+    """Its final labels, less a file's claim to have looked for the fields that it gave by value."""
+    known = document.final.known
+    if any(review.author is not None for review in document.reviews):
+        return known
+    unread = {field.name for field in fields if field.by_value} - {span.label for span in known.spans}
+    return replace(known, covered=known.covered - unread)
 
 
 def truth_from(

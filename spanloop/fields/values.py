@@ -1,7 +1,7 @@
 """What a field is, and when two of its values are the same."""
 
+import dataclasses
 import math
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -12,7 +12,7 @@ FieldType = Literal["text", "date", "number", "duration"]
 FIELD_TYPES: tuple[FieldType, ...] = get_args(FieldType)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclasses.dataclass(frozen=True, slots=True)
 class Field:
     name: str
     type: FieldType = "text"
@@ -21,6 +21,8 @@ class Field:
     """The project's: 03/05/2019 is in May."""
     decimal_comma: bool = False
     """The project's: 1.250 is over a thousand."""
+    by_value: bool = dataclasses.field(default=False, compare=False)
+    """Files have given it by value alone, so their reviews did not look for it, whatever they cover."""
 
 
 class Value(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, exists, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, tuple_
 
 from spanloop.fields.answers import Answer, Candidate
 from spanloop.reviews import OPEN_STATES
@@ -55,15 +55,14 @@ def load(connection: Connection, label_set: LabelSet, ids: Sequence[int]) -> dic
     }
 
 
-def stale_held_out(connection: Connection, project: Project, limit: int) -> list[int]:
-    """The held-out documents that the live model has not answered."""
+def stale_unqueued(connection: Connection, project: Project, limit: int) -> list[int]:
+    """The held-out and the reviewed documents that the live model has not answered."""
     answered = exists().where(
         field_answers.c.document_id == documents.c.id, field_answers.c.generation >= project.generation
     )
     query = select(documents.c.id).where(
         documents.c.project_id == project.id,
-        documents.c.state.in_(OPEN_STATES),
-        documents.c.held_out,
+        documents.c.held_out | documents.c.state.not_in(OPEN_STATES),
         visible(documents),
         ~answered,
     )
@@ -75,22 +74,24 @@ def least_certain(
 ) -> list[tuple[float, int]]:
     """The certainty and the id of documents with an open field. `after` is the last of the page before."""
     order = field_answers.c["certainty", "document_id"]
-    query = _open(select(*order), project_id).order_by(*order).limit(limit)
+    query = select(*order).where(*_open(project_id)).order_by(*order).limit(limit)
     if after:
         query = query.where(tuple_(*order) > after)
     return [(row.certainty, row.document_id) for row in connection.execute(query)]
 
 
 def count_open(connection: Connection, project_id: int) -> int:
-    return int(connection.scalar(_open(select(func.count()).select_from(field_answers), project_id)) or 0)
+    return int(connection.scalar(select(func.count()).where(*_open(project_id))) or 0)
 
 
-def _open(query: Select[*tuple[Any, ...]], project_id: int) -> Select[*tuple[Any, ...]]:
-    return query.join(documents).where(
-        field_answers.c.project_id == project_id,
-        field_answers.c.certainty.is_not(None),
-        documents.c.state.in_(OPEN_STATES),
-    )
+def _open(project_id: int) -> list[ColumnElement[bool]]:
+    return [field_answers.c.project_id == project_id, field_answers.c.certainty.is_not(None)]
+
+
+def forget(connection: Connection, ids: Sequence[int]) -> None:
+    """Of documents whose review has ended. The next rescoring answers any field that it left open."""
+    for chunk in in_chunks(ids):
+        connection.execute(delete(field_answers).where(field_answers.c.document_id.in_(chunk)))
 
 
 def save_results(

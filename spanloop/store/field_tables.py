@@ -19,6 +19,7 @@ fields = Table(
     required("type", Text),
     required("many", Boolean),
     required("proposed", Boolean),  # no admin has set it, so it follows the known values
+    required("by_value", Boolean),  # it became a field before any span had its label
     PrimaryKeyConstraint("label_id"),
 )
 
@@ -59,7 +60,7 @@ field_answers = Table(
     metadata,
     owner("document_id", "documents"),
     owner("project_id", "projects"),
-    required("generation", Integer),  # the project's, when a held-out document was answered
+    required("generation", Integer),  # the project's, when a document outside the queue was answered
     Column("certainty", Double),  # of its least certain open field; null once none is open
     required("answers", JsonText),  # by label id
     PrimaryKeyConstraint("document_id"),

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, update
 
 from spanloop.fields.values import Field, FieldType
 from spanloop.store.bulk import insert_many
@@ -22,16 +22,16 @@ class FieldSettings(NamedTuple):
     decimal_comma: bool | None = None
     second_opinion: bool = True
 
-    def field(self, name: str, kind: FieldType, many: bool) -> Field:
+    def field(self, name: str, kind: FieldType, many: bool, by_value: bool) -> Field:
         """Until they are settled, the day comes first and the point is decimal."""
-        return Field(name, kind, many, self.day_first is not False, bool(self.decimal_comma))
+        return Field(name, kind, many, self.day_first is not False, bool(self.decimal_comma), by_value)
 
 
 def load(connection: Connection, project_id: int) -> dict[str, Field]:
     """In the order of the labels."""
     rows = _rows(connection, project_id)
     conventions = settings(connection, project_id) if rows else FieldSettings()
-    return {row.name: conventions.field(row.name, row.type, row.many) for row in rows}
+    return {row.name: conventions.field(row.name, row.type, row.many, row.by_value) for row in rows}
 
 
 def proposed(connection: Connection, project_id: int) -> set[str]:
@@ -45,10 +45,16 @@ def _rows(connection: Connection, project_id: int) -> Sequence[Any]:
     ).all()
 
 
-def declare(connection: Connection, label_id: int, kind: FieldType, many: bool, *, proposed: bool) -> None:
+def declare(
+    connection: Connection, project_id: int, label_id: int, kind: FieldType, many: bool, *, proposed: bool
+) -> None:
+    """The project must be locked."""
     values = {"type": kind, "many": many, "proposed": proposed}
-    statement = upsert(connection, fields).values(label_id=label_id, **values)
-    connection.execute(statement.on_conflict_do_update(index_elements=["label_id"], set_=values))
+    if not connection.execute(update(fields).where(fields.c.label_id == label_id).values(values)).rowcount:
+        marked = exists().where(
+            documents.c.project_id == project_id, documents.c.label_marks.contains(f",{label_id},")
+        )
+        connection.execute(insert(fields).values(label_id=label_id, by_value=~marked, **values))
 
 
 def remove(connection: Connection, label_id: int) -> None:

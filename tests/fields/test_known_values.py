@@ -7,8 +7,9 @@ from spanloop.errors import InputError
 from spanloop.fields import declaring, reviewing
 from spanloop.fields.answers import Answer, Candidate
 from spanloop.fields.cases import stored_cases
+from spanloop.fields.scoring import truth_of
 from spanloop.fields.undoing import undo_values
-from spanloop.store import fields, labels
+from spanloop.store import field_answers, fields, labels
 from spanloop.store.tables import imports
 from tests.fields.receipts import receipts
 from tests.projects import add_records, ask, make_project, plain_texts, reloaded, span, stored_documents
@@ -76,6 +77,9 @@ def test_reviews_in_a_file_say_nothing_of_a_field_that_it_gives_by_value(site):
     project = project_with(site, records)
     ask(site, declaring.declare, project.id, "PER")
     assert truths(site, project) == [{"PER": ["Ada"], "where": ["Oslo"]}, {"PER": []}]
+    assert truth_of(ask(site, fields.load, project.id)["where"], stored_documents(site, project)[1]) is None
+    # Both have left the queue, and are answered all the same.
+    assert len(ask(site, field_answers.stale_unqueued, reloaded(site, project), 9)) == 2
 
 
 def test_each_piece_of_a_split_document_keeps_the_values_that_it_holds(site):
