@@ -24,9 +24,14 @@ _ONE = frozenset(["a", "an", "ein", "eine", "einem", "einen", "einer", "eines"])
 _WORD = regex.compile(r"\p{L}{2,}")
 _AMOUNT_BEFORE = regex.compile(
     r"""(?rix)(?:(?P<word>\b\p{L}+)[\s-]*){0,5}
-    (?:\(?\s*(?<![\d.,])(?P<digits>\d+(?:[.,]\d+)?)(?P<ordinal>st|nd|rd|th)?\s*\)?[\s-]*)?
+    (?:\(?\s*(?<![\d.,/])(?P<digits>\d+(?:[.,]\d+)?)(?P<ordinal>st|nd|rd|th)?\s*\)?[\s-]*)?
     (?:\b(?:full|calendar|consecutive)\s+)?"""
 )
+_HALF_BEFORE = regex.compile(r"(?ri)(?:\band\s+(?:a|one)[\s-]half|(?<=\d)(?:\s1/2|\s?½))[\s-]*")
+_HALF_AFTER = regex.compile(r"(?i)\s+and\s+a\s+half\b")
+_HALF_OF = regex.compile(r"(?ri)\bhalf\s+(?:of\s+)?")
+_ONE_FRENCH_YEAR = regex.compile(r"(?i)un\b|1\s")
+_HALF = Decimal("0.5")
 _JOINER = regex.compile(r",?\s*(?:and\s+)?")
 
 
@@ -49,7 +54,9 @@ def _amounts(text: str, decimal_comma: bool) -> Iterator[tuple[int, int, str, De
         if name not in units:
             continue
         unit, language = units[name]
-        before = _AMOUNT_BEFORE.match(text, max(0, word.start() - 80), word.start())
+        reach, end = max(0, word.start() - 80), word.end()
+        half = _HALF_BEFORE.match(text, reach, word.start())
+        before = _AMOUNT_BEFORE.match(text, reach, half.start() if half else word.start())
         if not before or (before["ordinal"] and name != "anniversary"):
             continue
         words = sorted(zip(before.starts("word"), before.captures("word"), strict=True))
@@ -58,8 +65,14 @@ def _amounts(text: str, decimal_comma: bool) -> Iterator[tuple[int, int, str, De
             in_digits = from_digits(before["digits"], decimal_comma)
             if in_digits != amount:  # the words before it are no part of it
                 start, amount = before.start("digits"), in_digits
-        if amount is not None:
-            yield start, word.end(), unit, amount
+        # "(2) an affiliate" is English.
+        if amount is None or (name == "an" and not _ONE_FRENCH_YEAR.match(text, start)):
+            continue
+        if half or (half := _HALF_AFTER.match(text, end)):
+            end, amount = max(end, half.end()), amount + _HALF
+        elif amount == 1 and (half := _HALF_OF.match(text, reach, start)):
+            start, amount = half.start(), _HALF
+        yield start, end, unit, amount
 
 
 def _spelt_out(words: list[tuple[int, str]], language: str, ordinal: bool) -> tuple[int, Decimal | None]:

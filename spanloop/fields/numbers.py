@@ -8,17 +8,30 @@ import regex
 from babel.numbers import parse_decimal
 from text_to_num import text2num
 
-_SCALES = {"thousand": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
+_SCALES = {
+    "thousand": 3,
+    **dict.fromkeys(["lakh", "lakhs"], 5),
+    **dict.fromkeys(["million", "millions", "millionen", "mio", "mn"], 6),
+    **dict.fromkeys(["crore", "crores"], 7),
+    **dict.fromkeys(["billion", "bn", "milliarden", "mrd"], 9),
+    "trillion": 12,
+}
+_MONEY_SCALES = {"k": 3, "m": 6, "mm": 6}
+"""Without a currency, 3m is a length."""
+_CURRENCY = r"(?-i:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|RM)"
 _SPACERS = "'’\u00a0\u202f\u2009"
 _MOST_CHARACTERS = 40
 
 
 def _pattern(spacers: str) -> regex.Pattern[str]:
-    """The parts of a date or a time are not numbers."""
+    """The parts of a date, a time or a fraction are not numbers."""
     return regex.compile(
-        rf"""(?=[-−.\d])(?:(?<![\w.)-])(?P<minus>[-−])\p{{Sc}}?)?(?<!\d[/:.,]?)
+        rf"""(?=[-−–.\d])(?:(?<![\w.)–-])(?P<minus>[-−–]){_CURRENCY}?)?(?<!\d[/:.,]?)
         (?P<digits>(?>(?:\d{{1,3}}(?:[{spacers}]\d{{3}}){{1,12}}(?!\d)|\d+)(?:[.,]\d+)*)|(?<![\w.])\.\d++)
-        (?![/:]\d)(?:\s?(?P<scale>{"|".join(_SCALES)})\b)?""",
+        (?![/:]\d|\x20?[¼½¾]|\x20[13]/[24]\b(?!/))
+        (?:\s?(?P<scale>{"|".join(_SCALES)})\b
+        |(?P<scale>(?=[km])(?<={_CURRENCY}\s?[\d.,]{{1,20}})(?:{"|".join(_MONEY_SCALES)}))\b
+        |(?<=[.,]\d\d)(?P<minus>-)(?!\S))?""",
         regex.VERBOSE | regex.IGNORECASE,
     )
 
@@ -30,7 +43,9 @@ _NUMBER_WORD = (
     r"teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|billion)\b"
 )
 _IN_WORDS = regex.compile(
-    rf"(?i)\b(?<!\d\s?){_NUMBER_WORD}(?:(?:[\s-]+|(?<=hundred|thousand|ion)\s+and\s+){_NUMBER_WORD}){{0,20}}"
+    rf"(?i)\b(?<!\d\s?|\b(?:half|quarter|point)\s(?:of\s)?(?:a\s)?){_NUMBER_WORD}"
+    rf"(?:(?:[\s-]+|(?<=hundred|thousand|ion)\s+and\s+){_NUMBER_WORD}){{0,20}}+"
+    rf"(?!(?:\s+and\s+(?:a|one))?[\s-]half|\s+point\s+{_NUMBER_WORD})"  # better unread than read in part
 )
 _EITHER_WAY = regex.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = regex.compile(r"\d{1,3}(?:[.,]\d{2,3})*[.,]\d{3}|\d*")
@@ -41,7 +56,7 @@ def scan(text: str, decimal_comma: bool) -> list[tuple[int, int, Decimal]]:
     for match in _IN_DIGITS[decimal_comma].finditer(text):
         if (number := from_digits(match["digits"], decimal_comma)) is not None:
             if match["scale"]:
-                number = number.scaleb(_SCALES[match["scale"].casefold()])
+                number = number.scaleb((_SCALES | _MONEY_SCALES)[match["scale"].casefold()])
             found.append((match.start(), match.end(), number.copy_negate() if match["minus"] else number))
     for match in _IN_WORDS.finditer(text):
         with suppress(ValueError):

@@ -41,11 +41,26 @@ def found(field, text, raw):
             "2019 May 3",
             "Section 4. May 3, 2019",
         ],
-        *["3 May 19 10:30", "03/05/2019 - 10:30"],
+        *["3 May 19 10:30", "03/05/2019 - 10:30", "03 May 19 1530", "10:15 May 3, 19"],
+        *["May 3rd of 2019", "INV 2018 - 03.05.2019"],
     ],
 )
 def test_a_date_is_the_same_however_it_is_written(written):
     assert shown(DATE, written) == "2019-05-03"
+
+
+@pytest.mark.parametrize(
+    ("field", "text"),
+    [
+        *((DATE, text) for text in ["May 12-14, 2019", "March 15, 30 days", "1 out of 10", "2 SET 12.00"]),
+        (DATE, "3 May, 10 am"),
+        *((NUMBER, text) for text in ["half a million", "two and a half million", "two point five", "2½"]),
+        (NUMBER, "1 1/2"),
+        *((DURATION, text) for text in ["(1) an affiliate or (2) an employee", "one-half (1/2) year"]),
+    ],
+)
+def test_what_only_resembles_a_value_is_not_read_as_one(field, text):
+    assert mentions(field, text) == []
 
 
 def test_the_order_of_day_and_month_is_never_guessed():
@@ -74,7 +89,10 @@ def test_both_ends_of_a_range_are_found():
         "12,34,567": "1234567",
         "1,250": "1250",
         "-$5.59": "-5.59",
-        "2.5 million": "2500000",
+        **dict.fromkeys(["–5.59", "-RM5.59", "-US$5.59", "5.59-"], "-5.59"),
+        **dict.fromkeys(["2.5 million", "$2.5M", "EUR 2,5 Mio.", "USD 2,500k", "25 lakh"], "2500000"),
+        "3m": "3",
+        "($1,000.00)": "1000.00",
         "five thousand": "5000",
         "1.2.3": None,
         "3 or 4": None,
@@ -111,6 +129,20 @@ def test_durations(written):
         == normalise(DURATION, "2 years").key
         != normalise(DURATION, "730 days").key
     )
+
+
+@pytest.mark.parametrize(
+    ("written", "same"),
+    {
+        "half a year": "6 months",
+        "un (1) an": "12 months",
+        **dict.fromkeys(
+            ["a year and a half", "one and one-half years", "1 1/2 years", "1½ years"], "18 months"
+        ),
+    }.items(),
+)
+def test_halves_of_a_duration(written, same):
+    assert [each.value.key for each in mentions(DURATION, written)] == [normalise(DURATION, same).key]
 
 
 @given(
