@@ -4,12 +4,13 @@ import random
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import Connection
 
 from spanloop.errors import ConflictError, ModelError
 from spanloop.evaluation import Outcomes
-from spanloop.fields.answering import LEAST_PROBABILITY, Answerer
+from spanloop.fields.answering import LEAST_PROBABILITY, Answerer, Calibrated
 from spanloop.fields.calibrating import Teacher, Unseen
 from spanloop.fields.cases import Case, stored_cases
 from spanloop.fields.finding import Finder
@@ -20,9 +21,11 @@ from spanloop.fields.values import Field
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.cross_fitting import cross_fit
 from spanloop.model.inference import predict
+from spanloop.sources import weak
 from spanloop.sources.field_rules import stored_rules
 from spanloop.spans import Example, Known, Prediction
 from spanloop.store import fields
+from spanloop.store.models import Model
 from spanloop.text import fingerprint
 from spanloop.wording import counted
 
@@ -33,6 +36,7 @@ _MOST_DOCUMENTS = 20_000
 _FOLDS = 3
 _FEWEST_CHOOSERS, _MOST_CHOOSERS = 200, 500
 """Documents to calibrate on. Held-out ones do it if half of them are enough; else cross-fitting does."""
+_GROWTH_WORTH_CROSS_FITTING = 1.25
 
 
 def read_fields(run: Run, connection: Connection, snapshot: Snapshot) -> "FieldTraining | None":
@@ -59,6 +63,7 @@ class FieldTraining:
             most=MEASURED_DOCUMENTS,
             reviewed=snapshot.held_out,
         )
+        self._sources_teach = weak.can_teach(connection, snapshot.project.id)
         self._rival = None
         with suppress(ModelError):  # a damaged model is mended by training
             self._rival = answerer_of(run.site, connection, snapshot.project)
@@ -68,6 +73,12 @@ class FieldTraining:
         half = [case for case in known if fingerprint(case.text) // 10 % 2][:_MOST_CHOOSERS]
         self._choosers = half if len(half) >= _FEWEST_CHOOSERS else []
         self._chosen_on = frozenset(fingerprint(case.text) for case in self._choosers)
+        self._cross_fits = not self._choosers and any(case.truths for case in self._training.values())
+
+    @property
+    def share_of_time(self) -> float:
+        """What the model itself gets, of the time for it and its folds."""
+        return 1 / _FOLDS if self._cross_fits else 1
 
     def with_values(self, snapshot: Snapshot) -> Snapshot:
         """The snapshot with the known values among its training examples."""
@@ -82,7 +93,7 @@ class FieldTraining:
                 training[key] = replace(
                     training.get(key) or Example(case.text, case.known), known=self._marked(case)
                 )
-        if not any(example.known.spans for example in training.values()):
+        if not (self._sources_teach or any(example.known.spans for example in training.values())):
             raise ConflictError(
                 "None of the known values was found in its text, so there is nothing to learn from. "
                 "`spanloop field`, or the Fields page, shows the types and the values that were missed."
@@ -102,23 +113,59 @@ class FieldTraining:
                 )
         return known
 
-    def calibrate(self, model: BoundaryModel, snapshot: Snapshot, thorough: bool) -> Answerer:
-        """For a model that has just been trained on the snapshot."""
-        unseen = (
-            self._unseen(model, self._choosers)
-            if self._choosers
-            else self._cross_fitted(model, snapshot, thorough)
-        )
-        calibrated = [
-            teacher.calibrate(
-                model.labels.index(teacher.field.name),
-                unseen,
-                second_opinion=self._settings.second_opinion,
-                on_step=lambda: self._run.report(None, "calibrating the answers"),
+    def calibrate(
+        self,
+        model: BoundaryModel,
+        snapshot: Snapshot,
+        parent: Model | None,
+        *,
+        seconds: float,
+        thorough: bool,
+    ) -> tuple[Answerer, dict[str, Any]]:
+        """For a model that has just had `seconds` to learn the snapshot. The notes are for its record."""
+        # Sources may have said nothing of a field, and then the model lacks its label.
+        teachers = {
+            model.labels.index(each.field.name): each
+            for each in self._teachers
+            if each.field.name in model.labels
+        }
+        terms = repr(([each.field for each in teachers.values()], self._settings.second_opinion, self._rules))
+        basis = [fingerprint(terms), *(each.documents for each in teachers.values())]
+        if parent and (earlier := self._still_holding(parent, basis)):
+            basis = parent.scores["cross_fitted_on"]
+            calibrated = [
+                each.carry_over(label, earlier[each.field.name]) for label, each in teachers.items()
+            ]
+        else:
+            unseen = (
+                self._cross_fitted(model, snapshot, seconds, thorough)
+                if self._cross_fits
+                else self._unseen(model, self._choosers)
             )
-            for teacher in self._teachers
-        ]
-        return Answerer(calibrated, self._settings.accuracy, self._chosen_on)
+            calibrated = [
+                teacher.calibrate(
+                    label,
+                    unseen,
+                    second_opinion=self._settings.second_opinion,
+                    on_step=lambda: self._run.report(None, "calibrating the answers"),
+                )
+                for label, teacher in teachers.items()
+            ]
+        notes = {"cross_fitted_on": basis} if self._cross_fits else {}
+        return Answerer(calibrated, self._settings.accuracy, self._chosen_on), notes
+
+    def _still_holding(self, parent: Model, basis: list[int]) -> dict[str, Calibrated] | None:
+        """A model that was continued is more like its parent than like folds that start afresh.
+
+        `basis` is a fingerprint of the fields, settings and rules, then each field's number of documents.
+        """
+        before = parent.scores.get("cross_fitted_on")
+        if not (self._cross_fits and self._rival and before and before[0] == basis[0]):
+            return None
+        counts = zip(basis[1:], before[1:], strict=True)
+        if any(now > _GROWTH_WORTH_CROSS_FITTING * then for now, then in counts):
+            return None
+        return {each.field.name: each for each in self._rival.calibrated}
 
     def measure(self, model: BoundaryModel, answerer: Answerer | None) -> list[Measured]:
         cases = {
@@ -136,9 +183,10 @@ class FieldTraining:
     def rival_outcomes(self, live_model: BoundaryModel) -> list[Outcomes]:
         return as_outcomes(self.measure(live_model, self._rival))
 
-    def _cross_fitted(self, model: BoundaryModel, snapshot: Snapshot, thorough: bool) -> list[Unseen]:
-        keys, settings = list(snapshot.training), self._run.site.settings
-        seconds = settings.thorough_seconds if thorough else settings.train_seconds
+    def _cross_fitted(
+        self, model: BoundaryModel, snapshot: Snapshot, seconds: float, thorough: bool
+    ) -> list[Unseen]:
+        keys = list(snapshot.training)
         unseen: list[Unseen] = []
         for fold_model, positions in cross_fit(
             model.encoder_name,

@@ -54,14 +54,23 @@ def perform(run: Run) -> None:
     parent = snapshot.live if model and model.encoder_name == encoder and not thorough else None
     if not (model and parent):
         model = BoundaryModel.from_encoder(encoder, list(snapshot.label_set.ids))
-    taught_by = _teach(run, model, snapshot, parent, thorough)
+    seconds = run.site.settings.train_seconds
+    if thorough:
+        seconds = run.site.settings.thorough_seconds * (fields.share_of_time if fields else 1)
+    taught_by = _teach(run, model, snapshot, parent, seconds, thorough)
     measured = _measure(run, model, snapshot)
-    answerer = fields.calibrate(model, snapshot, thorough) if fields else None
+    answerer, field_notes = (
+        fields.calibrate(model, snapshot, parent, seconds=seconds, thorough=thorough)
+        if fields
+        else (None, {})
+    )
     answers = fields.measure(model, answerer) if fields else []
     folder = f"{snapshot.project.id}/{token_hex(8)}"
     _save(model, answerer, run.site.models_folder / folder)
     seen = Counter(span.label for example in snapshot.training.values() for span in example.known.spans)
-    notes = snapshot.notes | {
+    notes = {
+        **snapshot.notes,
+        **field_notes,
         "training_spans": [seen[name] for name in model.labels],
         "thorough": thorough,
     }
@@ -134,9 +143,11 @@ def _live_model(run: Run, snapshot: Snapshot) -> BoundaryModel | None:
     return None
 
 
-def _teach(run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | None, thorough: bool) -> str:
+def _teach(
+    run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | None, seconds: float, thorough: bool
+) -> str:
     """Return what it learnt from. `parent` is the stored model whose weights these are, if any."""
-    settings, version = run.site.settings, snapshot.project.data_version
+    version = snapshot.project.data_version
     examples = list(snapshot.training.values())
     attributes_before = model.attributes
     model.set_attributes(learnable(snapshot.label_set.attributes, examples))
@@ -145,7 +156,7 @@ def _teach(run: Run, model: BoundaryModel, snapshot: Snapshot, parent: Model | N
     model.set_labels(lessons.learnable(snapshot.label_set.ids, examples))
     taught_by = f"{counted(len(snapshot.last_reviews), 'document')} {lessons.note}".rstrip()
     terms = Terms(
-        seconds=settings.thorough_seconds if thorough else settings.train_seconds,
+        seconds=seconds,
         on_progress=lambda fraction: run.report(fraction, f"learning from {taught_by}"),
         seed=snapshot.seed,
     )

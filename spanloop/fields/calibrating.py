@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from spanloop.fields.answering import Calibrated, Gain
@@ -64,6 +65,7 @@ class Teacher:
         self._sightings = [Sighting(Finder(case.text), case.truths[field.name]) for case in cases]
         self._folds = [_fold(case.text) for case in cases]
         self._rules = rules
+        self.documents = len(cases)
         self.opinion = form_opinion(field, self._sightings, rules)
 
     def calibrate(
@@ -89,6 +91,11 @@ class Teacher:
         if not (seconded and with_opinion.beats(without)):
             return plain
         return Calibrated(field, label, with_opinion.weights, self.opinion, with_opinion.trials, gain, plain)
+
+    def carry_over(self, label: int, earlier: Calibrated) -> Calibrated:
+        """An earlier model's weights and trials, with the values and cues that are known now."""
+        alone = earlier.alone and replace(earlier.alone, label=label)
+        return replace(earlier, label=label, opinion=earlier.opinion and self.opinion, alone=alone)
 
     def _opinion_without(self, fold: int) -> Opinion:
         """A document's own value must not be among the known ones when it is tried."""
