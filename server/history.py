@@ -25,6 +25,7 @@ def show(document: int) -> ResponseReturnValue:
         label_set = labels.load(connection, current_project().id)
         found = documents.by_id(connection, label_set, document)
         entries = history.history(connection, label_set, found, user)
+        confirmed = history.confirmed_values(connection, label_set, found, user)
     final = found.final
     return render_template(
         "history.html",
@@ -33,6 +34,7 @@ def show(document: int) -> ResponseReturnValue:
         state=final.state,
         pieces=excerpt(found.text, final.known.spans, _SHOWN_CHARACTERS),
         entries=[(entry, history.may_restore(entry, found, user)) for entry in entries],
+        confirmed=confirmed,
         may_open=may_open(found, user),
         labels=list(label_set.ids),
     )

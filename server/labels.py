@@ -5,7 +5,6 @@ from flask.typing import ResponseReturnValue
 
 from spanloop import labelling
 from spanloop.curating.relabelling import ChangeLabel
-from spanloop.exporting import unknown_in_reviews
 from spanloop.store import checks, labels, projects
 
 from . import outcomes
@@ -22,7 +21,7 @@ def show() -> ResponseReturnValue:
     project = current_project()
     with reading() as connection:
         label_set = labels.load(connection, project.id)
-        _, unknown = unknown_in_reviews(connection, label_set, label_set.all)
+        _, unknown = checks.count_unread(connection, label_set, label_set.all)
         return render_template(
             "labels.html",
             labels=list(label_set.ids),

@@ -7,7 +7,6 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 
-from spanloop import schedule
 from spanloop.curating import mistakes
 from spanloop.curating.mistakes import Mistake, Only
 from spanloop.excerpts import excerpt
@@ -45,7 +44,7 @@ def show() -> ResponseReturnValue:
             only=only,
             checked=next((job for job in checks if job.state == "done"), None),
             checking=any(job.finished_at is None for job in checks),
-            too_few=schedule.why_not_trainable(connection, project.id),
+            too_few=mistakes.why_not_checkable(connection, project.id),
             labels=list(label_set.ids),
             **live_status(connection),
         )

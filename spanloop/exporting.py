@@ -16,7 +16,7 @@ from spanloop.holdout import Split, split_of
 from spanloop.queries import meta_test
 from spanloop.reviews import FinalLabels, final_labels, latest_verdicts
 from spanloop.spans import Span
-from spanloop.store import documents, labels, predictions, projects, users
+from spanloop.store import changes, checks, documents, fields, labels, predictions, projects, users
 from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
 from spanloop.wording import counted, tallied
@@ -67,6 +67,8 @@ class Export:
             part.strip() for name in options.labels for part in ([name] if name in ids else name.split(","))
         ]
         self._label_set.check([*only, *filter(None, [options.has_label])])
+        if not (only or options.everything):
+            only = _without_late_fields(connection, self._label_set)
         self._labels = [name for name in ids if name in (only or ids)]
         self._wanted = frozenset(self._labels)
         self._names = users.names(connection)
@@ -202,23 +204,21 @@ class Export:
         return history
 
 
-def unknown_in_reviews(
-    connection: Connection, label_set: LabelSet, wanted: frozenset[str]
-) -> tuple[int, dict[str, int]]:
-    """How many finished documents were read without one of these labels: in all, and for each such label."""
-    total = 0
-    by_label = dict.fromkeys(label_set.ids, 0)
-    for document in documents.reviewed_without(connection, label_set, wanted):
-        final = document.final
-        if final.state == "done" and (missing := wanted - final.known.covered):
-            total += 1
-            for name in missing:
-                by_label[name] += 1
-    return total, {name: count for name, count in by_label.items() if count}
+def _without_late_fields(connection: Connection, label_set: LabelSet) -> list[str]:
+    """A field that came after some reviews, and is known by value alone, has no span that they lack."""
+    late = [
+        name
+        for name in fields.load(connection, label_set.project_id)
+        if any(name not in covered for covered in label_set.coverages.values())
+        and not changes.any_review(
+            connection, label_set.project_id, changes.mentioning(label_set.members[name])
+        )
+    ]
+    return [name for name in label_set.ids if name not in late]
 
 
 def _refuse_to_drop_reviews(connection: Connection, label_set: LabelSet, wanted: frozenset[str]) -> None:
-    total, late = unknown_in_reviews(connection, label_set, wanted)
+    total, late = checks.count_unread(connection, label_set, wanted)
     if not total:
         return
     others = ",".join(name for name in label_set.ids if name in wanted and name not in late)

@@ -158,8 +158,8 @@ def _hand_out(
             _for_check(document, checked) if checked else _for_review(connection, label_set, document, user)
         )
         shown |= _for_anyone(connection, label_set, document, shown["labels"])
-        final, unread = document.final, shown["spans"] is None
-        shared = document.people > 1 and unread and final.state in OPEN_STATES and not document.held_out
+        unread = shown["spans"] is None
+        shared = unread and document.is_blind and not document.held_out
         frozen = overlaps.proposals(connection, document.id) if shared else None
         if frozen:
             proposals = Proposals.thawed(frozen, label_set)
@@ -214,7 +214,7 @@ def _for_review(
     seen = document.reviews_seen_by(user.id)
     verdicts = latest_verdicts(seen)
     own = verdicts.get(user.id)
-    ruling = user.at_least("reviewer") and any(author != user.id for author in verdicts)
+    ruling = user.at_least("reviewer") and not document.is_blind and bool(verdicts.keys() - {user.id})
     visible = list(verdicts.values()) if ruling else [own] if own else []
     spans: Mapping[Span, Detail] | None = None
     asked = label_set.all

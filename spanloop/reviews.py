@@ -95,14 +95,14 @@ def final_labels(
 ) -> FinalLabels:
     """A reviewer's ruling if there is one, else what everyone agrees on, with the rest unknown.
 
-    Of a document that goes to several people, nothing is known until they have all read it.
+    Of a document that goes to several people, nothing is known from its first reading until its last.
     """
     rulings = [index for index, review in enumerate(reviews) if review.ruling and review.status == "done"]
     # A ruling answers the flags that came before it, but not a later one.
     latest = latest_verdicts(reviews[rulings[-1] :] if rulings else reviews)
     if not latest:
         return FinalLabels("unlabelled")
-    if people > 1 and len(readers(reviews)) < people and not readers(reviews[index] for index in rulings):
+    if people > 1 and 0 < len(readers(reviews)) < people and not readers(reviews[index] for index in rulings):
         return FinalLabels("waiting")
     if any(review.status == "flagged" for review in latest.values()):
         return FinalLabels("flagged")

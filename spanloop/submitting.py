@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from spanloop import limits
 from spanloop.attributes import revised_keys
 from spanloop.errors import ConflictError, ForbiddenError, InputError
-from spanloop.reviews import OPEN_STATES, Detail, Origin, Review, Status, is_reading
+from spanloop.reviews import OPEN_STATES, Detail, Origin, Review, Status, is_reading, readers
 from spanloop.spans import Span, fit_to_text
 from spanloop.store import checks, documents, labels, overlaps, projects, queue, reviews
 from spanloop.store.database import Database
@@ -131,12 +131,14 @@ def _review(
 
 
 def _refuse_to_cut_overlap_short(review: Review, document: Document) -> None:
-    if (
-        review.ruling
-        and review.status == "done"
-        and document.people > 1
-        and document.final.state in OPEN_STATES
-    ):
+    if review.status != "done" or not document.is_blind:
+        return
+    if not readers([*document.reviews, review]):  # until its first reading, what is confirmed in it shows
+        raise ConflictError(
+            f"This document goes to {document.people} people, who must each read it through. "
+            'Send a review whose "coverage" is not empty.'
+        )
+    if review.ruling:
         raise ConflictError(
             f"This document goes to {document.people} people, and can be ruled on once all have read it. "
             "Send an ordinary review, or end the wait on the Team page."

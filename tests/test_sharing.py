@@ -5,6 +5,7 @@ import pytest
 from sqlalchemy import event
 
 from spanloop import handout, sharing
+from spanloop.curating.bulk import LabelHits
 from spanloop.errors import ConflictError, InputError
 from spanloop.exporting import Export, ExportOptions
 from spanloop.fields import reviewing
@@ -12,6 +13,7 @@ from spanloop.labelling import add_label, rename_label
 from spanloop.reviews import readers
 from spanloop.store import checks, documents, labels, members, queue
 from spanloop.store.browsing import Filter
+from tests.curating.checking import finals, run
 from tests.projects import (
     ask,
     exported,
@@ -102,6 +104,23 @@ def test_nothing_learns_from_an_overlap_and_all_see_the_same_until_its_reviews_a
     review(site, project, second, shared, [OSLO])
     assert exported(site, project)[1]["spans"] == [OSLO]
     assert reloaded(site, project).data_version == version + 2
+
+
+def test_a_hit_that_was_labelled_in_bulk_does_not_take_its_document_out_of_the_overlap(site):
+    project = overlapped(site, plain_texts(1))
+    lead, first, second = (make_user(site, "reviewer") for _ in range(3))
+    run(site, project, LabelHits(user_id=lead.id, label="LOC", wanted=Filter("all", search="Oslo")))
+    view = take(site, project, first)
+    assert ([(each.start, each.source) for each in view.suggestions], view.ruling) == (
+        [(12, "review")],
+        False,
+    )
+    with pytest.raises(ConflictError, match="goes to 2 people"):  # a colleague would see it
+        review(site, project, first, view.document, [ADA], coverage=[])
+    review(site, project, first, view.document, [ADA, OSLO])
+    assert finals(site, project) == [("waiting", [])]
+    assert [each.suggestions for each in work(site, project, second, [ADA, OSLO])] == [view.suggestions]
+    assert finals(site, project) == [("done", [(0, 3, "PER"), (12, 16, "LOC")])]
 
 
 def test_two_people_hold_an_overlap_at_once_and_a_third_waits(site):
@@ -220,6 +239,16 @@ def test_a_reviewer_who_opens_a_flagged_overlap_gets_the_other_readers_spans_too
     view = handout.open_document(site.database, project, make_user(site, "reviewer"), view.document)
     assert [(each.start, each.end) for each in view.spans] == [(0, 8), (12, 16)]
     assert [(each.start, each.end) for each in view.alternatives] == [(0, 3)]
+
+
+def test_what_is_left_to_check_is_counted_without_reading_a_document(site, late_label, monkeypatch):
+    project, user = late_label, make_user(site)
+    review(site, project, user, take(site, project, user).document, [DAY])
+    ask(site, add_label, project.id, "ORG", False)
+    label_set = ask(site, labels.load, project.id)
+    monkeypatch.delattr(documents, "_page")
+    assert ask(site, checks.count_unread, label_set, label_set.all) == (3, {"DATE": 2, "ORG": 3})
+    assert ask(site, checks.count_unread, label_set, frozenset(["PER", "DATE"])) == (2, {"DATE": 2})
 
 
 def test_declaring_the_rest_absent_ends_the_check_and_spares_what_it_found(site, late_label):

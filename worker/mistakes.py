@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Sequence
 
-from spanloop import schedule
+from spanloop.curating.mistakes import check_enough_reviews
 from spanloop.curating.suspicion import LEAST_PROBABILITY, Probabilities, suspects
 from spanloop.errors import ConflictError
 from spanloop.model.cross_fitting import cross_fit
@@ -27,7 +27,7 @@ def perform(run: Run) -> None:
     limit_threads(spare_cores=0 if run.job.attended else 1)
     run.report(None, "reading the reviews")
     with run.site.database.read() as connection:
-        schedule.check_trainable(connection, run.job.project_id)
+        check_enough_reviews(connection, run.job.project_id)
         project = projects.by_id(connection, run.job.project_id)
         label_set = labels.load(connection, project.id)
         examples = {

@@ -70,6 +70,7 @@ class Revision(BaseModel):
 
 class History(BaseModel):
     revisions: list[Revision]
+    confirmed: list[history.ConfirmedValue]
 
 
 def _described(document: documents.Document, label_set: labels.LabelSet) -> dict[str, Any]:
@@ -136,7 +137,8 @@ def get_history(document: int) -> dict[str, Any]:
         label_set = labels.load(connection, current_project().id)
         found = documents.by_id(connection, label_set, document)
         return {
-            "revisions": list(map(_revision, history.history(connection, label_set, found, current_user())))
+            "revisions": list(map(_revision, history.history(connection, label_set, found, current_user()))),
+            "confirmed": history.confirmed_values(connection, label_set, found, current_user()),
         }
 
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,10 +12,11 @@ from spanloop.cli.model_argument import is_model_folder, load_model
 from spanloop.cli.terminal import progress, show_log
 from spanloop.errors import InputError
 from spanloop.evaluation import ENOUGH_SPANS, attribute_scores, judge, scores
+from spanloop.fields.scoring import reviews_know
 from spanloop.formats.reading import Reader, ReadOptions
 from spanloop.site import open_site
 from spanloop.spans import Example
-from spanloop.store import documents, labels, models, projects
+from spanloop.store import documents, fields, labels, models, projects
 from spanloop.wording import counted
 
 if TYPE_CHECKING:
@@ -45,7 +47,9 @@ def command(
     with progress("Measuring fields") as show:
         answers = measure_fields(model_name, model, records, reading["missing_absent"], show)
     if file and (not answers or any(record.reviews for record in records or ())):
-        examples = examples_in(records or (), file, model.labels, model.attributes)
+        # A file that gives a field by value alone does not say that it has no spans.
+        names = [name for name in model.labels if not answers or name not in answers.fields]
+        examples = examples_in(records or (), file, names, model.attributes)
     if not (examples or answers):
         raise InputError(
             "No held-out document has been reviewed yet. Review some, or give a FILE to measure on."
@@ -89,4 +93,8 @@ def _held_out(project_name: str) -> list[Example]:
                 "The live model was trained on documents that are now held-out. Train again first."
             )
         label_set = labels.load(connection, project.id)
-        return [document.example for document in documents.labelled(connection, label_set, held_out=True)]
+        declared = fields.load(connection, project.id).values()
+        return [
+            replace(document.example, known=reviews_know(declared, document))
+            for document in documents.labelled(connection, label_set, held_out=True)
+        ]

@@ -6,7 +6,6 @@ from pydantic_core import to_json
 
 from spanloop.cli.terminal import progress, show_log
 from spanloop.curating import mistakes
-from spanloop.schedule import check_trainable
 from spanloop.site import open_site
 from spanloop.store import labels, projects
 
@@ -28,7 +27,7 @@ def command(project_name: str, check: bool | None) -> None:
     with site.database.read() as connection:
         project = projects.by_name(connection, project_name)
         if check := not mistakes.is_up_to_date(connection, project.id) if check is None else check:
-            check_trainable(connection, project.id)
+            mistakes.check_enough_reviews(connection, project.id)
     if check:
         with progress("Looking for mistakes") as show:
             job = import_module("spanloop.worker.jobs").run_attended(site, project.id, "mistakes", {}, show)

@@ -6,7 +6,6 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
-from spanloop.curating.history import is_blind
 from spanloop.curating.operation import BATCH_DOCUMENTS, OnProgress, Operation, Outcome, in_batches
 from spanloop.errors import InputError
 from spanloop.overlaps import ByPlace
@@ -102,7 +101,7 @@ class LabelHits(Operation):
     ) -> Review | None:
         final = document.final
         hits = sorted({fit_to_text(Span(start, end, self.label), document.text) for start, end in places})
-        if document.held_out or is_blind(document) or final.state == "flagged":
+        if document.held_out or document.is_blind or final.state == "flagged":
             notes[_HELD_OUT if document.held_out else _NOT_OURS] += len(hits)
             return None
         marked, rejected = ByPlace([*final.known.spans, *final.known.disputed]), set(final.known.rejected)

@@ -14,7 +14,18 @@ from spanloop.curating.unlearning import unlearn
 from spanloop.errors import ConflictError, InputError, NotFoundError
 from spanloop.fields.undoing import undo_values
 from spanloop.site import Site
-from spanloop.store import browsing, changes, documents, erasing, import_log, jobs, labels, projects, users
+from spanloop.store import (
+    browsing,
+    changes,
+    documents,
+    erasing,
+    import_log,
+    jobs,
+    labels,
+    projects,
+    sources,
+    users,
+)
 from spanloop.store.browsing import Filter
 from spanloop.store.erasing import Work
 from spanloop.wording import counted
@@ -59,7 +70,9 @@ class Deletion(Operation):
             lines.append(f"{counted(work.reviews.total(), 'review')} of them: {', '.join(by)}")
         lines.append("the project's export files, uploads, and reports of finished jobs")
         taught = len(erasing.models_since(connection, project_id, work.taught_since))
-        return Loss(len(ids), lines, f"{counted(taught, 'model')} that learnt from them" if taught else None)
+        return Loss(
+            len(ids), lines, f"{counted(taught, 'model')} that may have learnt from them" if taught else None
+        )
 
     def is_quick(self, connection: Connection, project_id: int) -> bool:
         _refuse_during_import(connection, project_id)
@@ -134,13 +147,26 @@ class UndoImport(Deletion):
                     import_log.delete_reviews(connection, self.import_id, batch)
             with site.database.write() as connection:
                 projects.lock(connection, project_id)
-                if undo_values(connection, project_id, self.import_id) or older:
+                has_taught = self._leave_source(connection, project_id)
+                if undo_values(connection, project_id, self.import_id) or older or has_taught:
                     unlearn(connection, project_id)
                 import_log.undo_the_rest(
                     connection, labels.load(connection, project_id), self.import_id, own_labels
                 )
         reviews = f", and its reviews of {len(older):,} more" if older else ""
         return f"Undid the import: deleted {counted(len(ids), 'document')}{reviews}."
+
+    def _leave_source(self, connection: Connection, project_id: int) -> bool:
+        """Take its suggestions out of their source. Return whether a model may have learnt from that."""
+        for source in sources.listing(connection, labels.load(connection, project_id)):
+            if self.import_id in source.import_ids:
+                others = [each for each in source.import_ids if each != self.import_id]
+                if others:
+                    sources.change(connection, source.id, import_ids=others)
+                else:
+                    sources.erase(connection, source.id)
+                return source.data_version is not None
+        return False
 
     def _reviewed(self, connection: Connection, project_id: int) -> list[int]:
         return changes.documents_with(connection, project_id, changes.brought_by(self.import_id))

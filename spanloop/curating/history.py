@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from spanloop.errors import ConflictError, ForbiddenError, NotFoundError
 from spanloop.reviews import Detail, Review, final_labels, latest_verdicts, readers
 from spanloop.spans import Span
-from spanloop.store import changes, documents, labels, projects, users
+from spanloop.store import changes, confirmations, documents, labels, projects, users
 from spanloop.store.changes import Revision
 from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
@@ -29,7 +30,7 @@ class Entry(NamedTuple):
 
 def history(connection: Connection, label_set: LabelSet, document: Document, user: User) -> list[Entry]:
     """Oldest first. Each entry is told against what this person may see, so no difference gives more away."""
-    sees_others = not is_blind(document)
+    sees_others = not document.is_blind
     revisions = [
         each
         for each in changes.revisions(connection, label_set, document.id)
@@ -70,17 +71,38 @@ def _entries(
         )
 
 
+class ConfirmedValue(BaseModel):
+    field: str
+    value: str | list[str] | None = Field(description="Null for not present.")
+    annotator: str | None
+    created_at: float
+    withdrawn: bool = Field(description="It was set aside, and does not count.")
+
+
+def confirmed_values(
+    connection: Connection, label_set: LabelSet, document: Document, user: User
+) -> list[ConfirmedValue]:
+    """In Field review, oldest first. An annotator sees their own."""
+    names = users.names(connection)
+    return [
+        ConfirmedValue(
+            field=label_set.own_names[each.label_id],
+            value=each.change["to"],
+            annotator=names.get(each.user_id),
+            created_at=each.created_at,
+            withdrawn=bool(each.withdrawn_by),
+        )
+        for each in confirmations.of_documents(connection, [document.id])
+        if user.at_least("reviewer") or each.user_id == user.id
+    ]
+
+
 def may_restore(entry: Entry, document: Document, user: User) -> bool:
     review = entry.revision.review
     if review.status != "done":
         return False
     own_and_counting = review.author == user.id and not entry.revision.withdrawn_by
-    return own_and_counting or (user.at_least("reviewer") and not is_blind(document))
-
-
-def is_blind(document: Document) -> bool:
-    """It goes to several people, and some have yet to read it."""
-    return document.people > 1 and document.final.state in ("unlabelled", "waiting")
+    return own_and_counting or (user.at_least("reviewer") and not document.is_blind)
 
 
 def restore(connection: Connection, project_id: int, user: User, document_id: int, review_id: int) -> str:
@@ -99,7 +121,7 @@ def restore(connection: Connection, project_id: int, user: User, document_id: in
     if not may_restore(entry, document, user):
         raise ForbiddenError("You can restore only your own revisions here, and none that was withdrawn.")
     others = latest_verdicts(document.reviews).keys() - {user.id}
-    ruling = user.at_least("reviewer") and not is_blind(document) and bool(others)
+    ruling = user.at_least("reviewer") and not document.is_blind and bool(others)
     # It says nothing about a label that the text was read for only later, so those spans stay.
     read_for = document.final.known.covered | (entry.covered or frozenset())
     standing = (span for each in document.reviews if ruling or each.author == user.id for span in each.spans)

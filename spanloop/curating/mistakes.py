@@ -43,9 +43,25 @@ class Mistake(BaseModel):
     why: str
 
 
+def why_not_checkable(connection: Connection, project_id: int) -> str | None:
+    """Sources and known values can train a model, but leave no review to doubt."""
+    fewest = schedule.FEWEST_TRAINING_DOCUMENTS
+    count = documents.count_labelled(connection, project_id, held_out=False, most=fewest)
+    if count < fewest:
+        return f"Too few reviews to check: {count} of the {fewest} needed, not counting held-out documents."
+    if not documents.any_training_span(connection, project_id):
+        return "Too few reviews to check: no reviewed document has a span yet, apart from held-out ones."
+    return None
+
+
+def check_enough_reviews(connection: Connection, project_id: int) -> None:
+    if reason := why_not_checkable(connection, project_id):
+        raise ConflictError(reason)
+
+
 def request_check(connection: Connection, project_id: int) -> int:
     projects.lock(connection, project_id)
-    schedule.check_trainable(connection, project_id)
+    check_enough_reviews(connection, project_id)
     return jobs.enqueue_once(connection, project_id, "mistakes")
 
 

@@ -12,7 +12,7 @@ from spanloop.labelling import lock_labels
 from spanloop.memory import Tally
 from spanloop.reviews import Review
 from spanloop.site import Site
-from spanloop.store import changes, checks, documents, labels, phrases, projects, reviews
+from spanloop.store import changes, checks, documents, fields, labels, phrases, projects, reviews
 from spanloop.store.database import in_chunks
 from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
@@ -30,7 +30,7 @@ class ChangeLabel(Operation):
     user_id: int | None = None
 
     def is_quick(self, connection: Connection, project_id: int) -> bool:
-        self._label_id(labels.load(connection, project_id))
+        self._label_id(connection, labels.load(connection, project_id))
         counts = (
             documents.count_labelled(connection, project_id, held_out=kind, most=_QUICK_DOCUMENTS)
             for kind in (False, True)
@@ -41,7 +41,7 @@ class ChangeLabel(Operation):
         with site.database.write() as connection:
             lock_labels(connection, project_id)
             before = labels.load(connection, project_id)
-            label_id = self._label_id(before)
+            label_id = self._label_id(connection, before)
             # In a document with one review and no span of the label, nothing that is stored can change.
             mentions = changes.mentioning(before.members[before.names[label_id]])
             revised = changes.revised_documents(connection, project_id)
@@ -62,9 +62,22 @@ class ChangeLabel(Operation):
                 self._keep_finished(connection, after, label_id, finished)
             if self.action == "merge" or before.names[label_id] != self.name:
                 unlearn(connection, project_id)
-        return Outcome(message=message)
+        return Outcome(
+            message=message + (self._left_unknown(site, project_id) if self.action == "merge" else "")
+        )
 
-    def _label_id(self, label_set: LabelSet) -> int:
+    def _left_unknown(self, site: Site, project_id: int) -> str:
+        with site.database.read() as connection:
+            label_set = labels.load(connection, project_id)
+            count, _ = checks.count_unread(connection, label_set, frozenset([self.into]))
+        if not count:
+            return ""
+        return (
+            f" {self.into} is now unknown in {counted(count, 'document')} that nobody read for both. On the "
+            "Labels page, have them checked, or say that they lack nothing."
+        )
+
+    def _label_id(self, connection: Connection, label_set: LabelSet) -> int:
         if not self.name or (self.action == "merge" and not self.into):
             raise InputError("Choose a label and, to merge it, the one that it goes into.")
         if self.action == "bring back":
@@ -75,6 +88,11 @@ class ChangeLabel(Operation):
         label_set.check([self.name, self.into] if self.action == "merge" else [self.name])
         if self.action == "merge" and self.into == self.name:
             raise InputError("A label can't be merged into itself. Choose another.")
+        if self.action == "merge" and self.name in fields.load(connection, label_set.project_id):
+            raise ConflictError(
+                f"{self.name} is a field, and a merge would not carry its known values over. Import them as "
+                f"{self.into}, or do without them; then make {self.name} an ordinary label, and merge it."
+            )
         if len(label_set.ids) == 1:
             raise ConflictError(f"{self.name} is the project's only label. Add another first.")
         return label_set.ids[self.name]

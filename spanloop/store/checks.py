@@ -1,6 +1,6 @@
 """The queue for reading reviewed documents again, for just a label that came after them."""
 
-from sqlalchemy import ColumnElement, Connection, Exists, delete, exists, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Exists, delete, exists, func, literal, or_, select
 
 from spanloop.store.database import upsert
 from spanloop.store.labels import LabelSet
@@ -42,6 +42,24 @@ def count(connection: Connection, label_set: LabelSet) -> dict[str, int]:
     query = select(tasks.c.slot, func.count()).where(_checks(label_set.project_id)).group_by(tasks.c.slot)
     left = {row[0]: row[1] for row in connection.execute(query)}
     return {name: left[label_id] for name, label_id in label_set.ids.items() if label_id in left}
+
+
+def count_unread(
+    connection: Connection, label_set: LabelSet, wanted: frozenset[str]
+) -> tuple[int, dict[str, int]]:
+    """How many finished documents were read without one of these labels: in all, and for each such label."""
+    lacked = {name for covered in label_set.coverages.values() for name in wanted - covered}
+    unread = {name: ~_read_for(label_set, name) for name in label_set.ids if name in lacked}
+    if not unread:
+        return 0, {}
+    query = select(func.count(), *(func.count().filter(each) for each in unread.values())).where(
+        documents.c.project_id == label_set.project_id,
+        documents.c.state == "done",
+        visible(documents),
+        or_(*unread.values()),
+    )
+    total, *counts = connection.execute(query).one()
+    return total, {name: count for name, count in zip(unread, counts, strict=True) if count}
 
 
 def held_label(connection: Connection, label_set: LabelSet, user_id: int, document_id: int) -> str | None:

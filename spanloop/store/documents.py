@@ -58,6 +58,11 @@ class Document:
     def final(self) -> FinalLabels:
         return final_labels(self.reviews, self.attributes, self.people)
 
+    @property
+    def is_blind(self) -> bool:
+        """It goes to several people, and some have yet to read it."""
+        return self.people > 1 and self.final.state in OPEN_STATES
+
     def reviews_seen_by(self, user_id: int | None) -> Sequence[Review]:
         """While it waits for a reader, nobody sees a colleague's answer, whatever their role."""
         if self.people > 1 and self.final.state == "waiting":

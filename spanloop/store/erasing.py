@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, exists, func, select, update
+from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
 from spanloop.formats.records import piece_id
 from spanloop.store import documents as document_rows
@@ -14,11 +14,44 @@ from spanloop.store import projects as project_rows
 from spanloop.store.database import Database, in_chunks
 from spanloop.store.jobs import Job, Kind
 from spanloop.store.reviews import retract
-from spanloop.store.tables import changes, documents, jobs, models, projects, reviews, visible
+from spanloop.store.sources_tables import source_spans, sources
+from spanloop.store.tables import (
+    changes,
+    documents,
+    imports,
+    jobs,
+    models,
+    predictions,
+    projects,
+    reviews,
+    visible,
+)
 
 _KEPT_JOBS: tuple[Kind, ...] = ("train", "score", "mistakes")
 """Their rows hold only counts. Any other job's may quote a text, in its input, its result or its error."""
 _CHECKPOINT_TRIES = 60
+_TEACHES = sources.c.teaches | sources.c.data_version.is_not(None)
+_TAUGHT_UNREAD = (
+    select(imports.c.created_at)
+    .join_from(documents, imports)
+    .where(
+        ~documents.c.held_out,
+        or_(
+            documents.c.fields.is_not(None),
+            exists().where(
+                source_spans.c.document_id == documents.c.id,
+                source_spans.c.source_id == sources.c.id,
+                _TEACHES,
+            ),
+            exists().where(predictions.c.document_id == documents.c.id, predictions.c.import_id.is_not(None))
+            & exists().where(
+                sources.c.project_id == documents.c.project_id, sources.c.kind == "import", _TEACHES
+            ),
+        ),
+    )
+    .distinct()
+)
+"""When the documents came in that teach without any review: by their known values, or through a source."""
 
 
 class Work(NamedTuple):
@@ -63,8 +96,7 @@ def work_in(connection: Connection, ids: Sequence[int]) -> Work:
         for author, held_out, count, first in connection.execute(by_author.where(chosen)):
             counts[author] += count
             moments += [] if held_out else [first]
-        if connection.scalar(select(exists().where(chosen, documents.c.fields.is_not(None)))):
-            moments.append(0)  # known values teach without any review
+        moments += connection.scalars(_TAUGHT_UNREAD.where(chosen))
     return Work(counts, min(moments, default=None))
 
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, exists, func, select, update
 
 from spanloop.errors import NotFoundError
-from spanloop.store import changes
+from spanloop.store import changes, fields
 from spanloop.store import labels as label_rows
 from spanloop.store.labels import LabelSet
 from spanloop.store.schema import declared_tables
+from spanloop.store.sources_tables import source_labels, sources
 from spanloop.store.tables import documents, imports, labels, predictions, reviews
 
 
@@ -57,8 +58,9 @@ def latest_of(connection: Connection, project_id: int, file: str) -> int:
 
 
 def labels_only_in(connection: Connection, project_id: int, import_id: int) -> list[str]:
-    """Those that came with the spans in its files, and of which no span would be left without it."""
+    """Those that came with the spans or values in its files, and that nothing would use without it."""
     label_set = label_rows.load(connection, project_id)
+    proposed_fields = fields.proposed(connection, project_id)
     stays = reviews.c.import_id.is_distinct_from(import_id) & documents.c.import_id.is_distinct_from(
         import_id
     )
@@ -67,16 +69,50 @@ def labels_only_in(connection: Connection, project_id: int, import_id: int) -> l
         mentions = changes.mentioning(label_set.members[name])
         suggested = exists().where(predictions.c.label_marks.contains(f",{label_id},"))
         its_own, of_others = predictions.c.import_id == import_id, predictions.c.import_id != import_id
+        mapped = exists().where(
+            source_labels.c.label_id.in_(label_set.members[name]),
+            source_labels.c.source_id == sources.c.id,
+            sources.c.kind != "import",
+            ~sources.c.removed,
+        )
         return bool(
-            changes.any_review(connection, project_id, mentions & changes.brought_by(import_id))
+            name in proposed_fields
+            or changes.any_review(connection, project_id, mentions & changes.brought_by(import_id))
             or connection.scalar(select(suggested.where(its_own)))
         ) and not (
             changes.any_review(connection, project_id, mentions & stays)
             or connection.scalar(select(suggested.where(of_others)))
+            or connection.scalar(select(mapped))
         )
 
     made = select(labels.c.id, labels.c.name).where(labels.c.import_id == import_id, labels.c.fate.is_(None))
-    return [row.name for row in connection.execute(made.order_by(labels.c.id)).all() if is_only_in_it(*row)]
+    names = [row.name for row in connection.execute(made.order_by(labels.c.id)).all() if is_only_in_it(*row)]
+    return _without_other_values(connection, label_set, import_id, names)
+
+
+def _without_other_values(
+    connection: Connection, label_set: LabelSet, import_id: int, names: list[str]
+) -> list[str]:
+    """Those of the names under which no known value would be left without the import."""
+    given = {
+        (document_id, label_set.own_names[label_id]): after
+        for document_id, merged in (fields.merges(connection, import_id) if names else {}).items()
+        for label_id, before, after in merged
+        if not before
+    }
+    for page in fields.pages_of_values(connection, label_set.project_id) if names else ():
+        older = select(documents.c.id).where(documents.c.id.in_(page), documents.c.import_id != import_id)
+        ids = connection.scalars(older).all()
+        confirmed = fields.confirmed(connection, ids)
+        left = {
+            name
+            for document_id in ids
+            for name, value in page[document_id].items()
+            if given.get((document_id, name)) != [value] or (document_id, name) in confirmed
+        }
+        if not (names := [name for name in names if name not in left]):
+            break
+    return names
 
 
 def delete_reviews(connection: Connection, import_id: int, document_ids: Sequence[int]) -> None:

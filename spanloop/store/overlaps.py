@@ -21,14 +21,14 @@ def is_drawn(project: Project, document_id: int) -> bool:
 
 
 def begin(connection: Connection, project: Project, document_id: int) -> bool:
-    """Give a document a task for each reader, if it is drawn and nothing is known about it yet."""
+    """Give a document a task for each reader, if it is drawn and nobody has read it yet."""
     if not is_drawn(project, document_id):
         return False
     own = tasks.c.document_id == document_id
     # Its task is locked before its state is read, so a claim and a review that meet here take turns.
     kinds = set(connection.scalars(select(tasks.c.kind).where(own).with_for_update()))
     state = connection.scalar(select(documents.c.state).where(documents.c.id == document_id))
-    if state != "unlabelled" or not kinds or "overlap" in kinds:
+    if state not in ("unlabelled", "partial") or not kinds or "overlap" in kinds:
         return False
     row = upsert(connection, overlaps).values(document_id=document_id, people=project.overlap_people)
     connection.execute(row.on_conflict_do_nothing())

@@ -8,8 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from spanloop.memory import Tally, votes
-from spanloop.reviews import FinalLabels, Review
-from spanloop.store import checks, labels, phrases, projects
+from spanloop.reviews import OPEN_STATES, FinalLabels, Review
+from spanloop.store import checks, field_answers, labels, phrases, projects
 from spanloop.store.database import in_chunks
 from spanloop.store.documents import Document, by_ids, reviewed_without
 from spanloop.store.labels import LabelSet
@@ -115,6 +115,7 @@ def settle(
     for chunk in in_chunks(rows):
         connection.execute(_UPDATE_DOCUMENT, list(chunk))
     requeueing.write(connection)
+    field_answers.forget(connection, [row["document_id"] for row in rows if row["state"] not in OPEN_STATES])
     phrases.add(connection, label_set, change, data_version)
     projects.change(connection, project.id, data_version=data_version)
     return Counter(row["state"] for row in rows)

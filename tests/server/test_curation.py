@@ -2,8 +2,9 @@
 
 import pytest
 
+from spanloop.fields import reviewing
 from tests.curating.checking import ADA, OSLO, finals, ids_of
-from tests.projects import make_project, make_user, plain_texts, review
+from tests.projects import ask, make_project, make_user, plain_texts, review
 
 pytestmark = pytest.mark.parametrize("database_url", [None])
 
@@ -42,6 +43,17 @@ def test_a_program_can_search_label_undo_and_restore(site, visitor):
     assert (newer["added"], newer["removed"], newer["withdrawn"]) == ([OSLO], [ADA], True)
     reviewer("POST", f"/documents/{first}/history/{older['review']}/restore")
     assert finals(site, project) == [("done", [(0, 3, "PER")]), ("unlabelled", []), ("unlabelled", [])]
+
+
+def test_history_tells_who_confirmed_a_value(site, visitor):
+    project = make_project(site, [{"text": "Ada went to Oslo", "fields": {"city": "Oslo"}}])
+    [document], person = ids_of(site, project), make_user(site)
+    ask(site, reviewing.confirm, project.id, document, "city", "Bergen", person.id)
+    for role, values in (("reviewer", ["Bergen"]), ("annotator", [])):
+        reader = visitor(role)
+        confirmed = caller(reader, project)("GET", f"/documents/{document}/history").json["confirmed"]
+        assert [each["value"] for each in confirmed] == values
+        assert ("Bergen" in reader.get(f"/projects/{project.name}/documents/{document}").text) == bool(values)
 
 
 def test_the_api_deletes_only_what_was_confirmed(site, visitor):
