@@ -62,6 +62,12 @@ def test_the_row_of_a_missing_file_does_not_go_to_its_namesake(site, paths, rows
     assert known(site, project) == {"b.pdf": {"party": "right"}}
 
 
+def test_a_formulas_error_is_no_value(site):
+    project = from_files(site, "a.pdf")
+    add_sheet(site, project, "file,total,tax,tip,name,order\na.pdf,#DIV/0!,#REF!,NaN,Nan,#100")
+    assert known(site, project) == {"a.pdf": {"name": "Nan", "order": "#100"}}
+
+
 def test_cells_of_a_workbook_are_read_as_they_are_shown(site):
     project, workbook = from_files(site, "007.pdf"), openpyxl.Workbook()
     workbook.active.append(["file", "rate", "total", "account", "term", "match confidence"])

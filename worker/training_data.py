@@ -56,7 +56,7 @@ def take_snapshot(connection: Connection, project_id: int, *, thorough: bool) ->
     project = projects.by_id(connection, project_id)
     label_set, live = labels.load(connection, project.id), models.live(connection, project)
     last_reviews = recency.last_reviews(connection, project.id)
-    notes = {
+    notes: dict[str, Any] = {
         "newest_review": max(last_reviews.values(), default=0),
         "newest_values": recency.newest_values(connection, project.id),
     }

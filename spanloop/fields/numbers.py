@@ -31,6 +31,7 @@ def _pattern(spacers: str) -> regex.Pattern[str]:
         (?![/:]\d|\x20?[¼½¾]|\x20[13]/[24]\b(?!/))
         (?:\s?(?P<scale>{"|".join(_SCALES)})\b
         |(?P<scale>(?=[km])(?<={_CURRENCY}\s?[\d.,]{{1,20}})(?:{"|".join(_MONEY_SCALES)}))\b
+        |e(?P<exponent>[-+]\d\d?)\b
         |(?<=[.,]\d\d)(?P<minus>-)(?!\S))?""",
         regex.VERBOSE | regex.IGNORECASE,
     )
@@ -47,15 +48,19 @@ _IN_WORDS = regex.compile(
     rf"(?:(?:[\s-]+|(?<=hundred|thousand|ion)\s+and\s+){_NUMBER_WORD}){{0,20}}+"
     rf"(?!(?:\s+and\s+(?:a|one))?[\s-]half|\s+point\s+{_NUMBER_WORD})"  # better unread than read in part
 )
+_WIDE_MARKS = regex.compile(r"(?:．(?=\d)|，(?=\d{3}(?!\d)))(?<=\d.)")
 _EITHER_WAY = regex.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = regex.compile(r"\d{1,3}(?:[.,]\d{2,3})*[.,]\d{3}|\d*")
 
 
 def scan(text: str, decimal_comma: bool) -> list[tuple[int, int, Decimal]]:
     found = []
+    text = _WIDE_MARKS.sub(lambda mark: "." if mark[0] == "．" else ",", text)
     for match in _IN_DIGITS[decimal_comma].finditer(text):
         if (number := from_digits(match["digits"], decimal_comma)) is not None:
-            if match["scale"]:
+            if match["exponent"]:
+                number = number.scaleb(int(match["exponent"]))
+            elif match["scale"]:
                 number = number.scaleb((_SCALES | _MONEY_SCALES)[match["scale"].casefold()])
             found.append((match.start(), match.end(), number.copy_negate() if match["minus"] else number))
     for match in _IN_WORDS.finditer(text):

@@ -26,7 +26,7 @@ _FILE_COLUMN = re.compile(r"(?:file|pdf)(?:[ _-]?(?:name|path|file))?|path")
 _ID_COLUMN = re.compile(r"(?:doc(?:ument)?[ _-]?)?id|document(?:[ _-]?name)?")
 _ROW_NUMBERS = ("column 1", "unnamed: 0")  # pandas writes them under no name, and reads that back so
 _NO_FIELDS = frozenset(["text", "spans", "meta", "annotator", OWN_DOUBTS, *_ROW_NUMBERS])
-_NOT_GIVEN = ("n/a", "#n/a")
+_NOT_GIVEN = re.compile(r"\s*(?:(?i:#?n/a)|NaN|nan|#[A-Z/0]{3,}[!?])\s*")  # or a formula's error: #DIV/0!
 _NUMBERED = re.compile(r" \(column \d+\)$")  # how a table tells a repeated name from the first
 
 
@@ -53,7 +53,9 @@ def answered_columns(names: Sequence[str]) -> list[str]:
 
 def is_special(cell: str) -> bool:
     """Whether a cell that holds this text would be read as something else."""
-    return plain_key(cell) in ("null", *_NOT_GIVEN) or cell.lstrip().startswith(("[", "{"))
+    return (
+        plain_key(cell) == "null" or bool(_NOT_GIVEN.fullmatch(cell)) or cell.lstrip().startswith(("[", "{"))
+    )
 
 
 def key_columns(file: InputFile, names: Sequence[str]) -> list[str]:
@@ -84,7 +86,7 @@ def read_row(place: str, given: dict[str, Any], keys: Sequence[str], file: Input
             for name, cell in given.items()
             if name not in keys
             and plain_key(name) not in _NO_FIELDS
-            and not (isinstance(cell, str) and plain_key(cell) in _NOT_GIVEN)
+            and not (isinstance(cell, str) and _NOT_GIVEN.fullmatch(cell))
         }
     else:
         raise InputError(f'"fields" is {shown(inner)}. It must be an object of names and values.')

@@ -7,9 +7,11 @@ from itertools import count, islice
 
 import openpyxl
 import pytest
+from click.testing import CliRunner
 from playwright.sync_api import expect
 
 import spanloop
+from spanloop.cli import main
 from spanloop.fields import reviewing
 from spanloop.shipping import Shipment
 from tests.browser.screen import Screen
@@ -146,4 +148,7 @@ def test_from_pdfs_and_a_sheet_to_answers_that_are_tried_and_reviewed(server, ne
     served = page.request.post(api, data={"texts": [new.text]}, headers=token).json()
     assert served["fields"][0]["total"][0]["value"] == new.total
     (tmp_path / new.name).write_bytes(new.file["buffer"])
-    assert json.loads(server.run("predict", project.name, tmp_path / new.name).stdout).keys() >= found.keys()
+    # In this process, which has loaded torch already.
+    command = ["predict", project.name, str(tmp_path / new.name)]
+    written = CliRunner().invoke(main, command, env={"SPANLOOP_HOME": str(server.site.settings.home)}).stdout
+    assert json.loads(written).items() >= found.items()

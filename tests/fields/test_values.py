@@ -92,6 +92,7 @@ def test_both_ends_of_a_range_are_found():
         **dict.fromkeys(["–5.59", "-RM5.59", "-US$5.59", "5.59-"], "-5.59"),
         **dict.fromkeys(["2.5 million", "$2.5M", "EUR 2,5 Mio.", "USD 2,500k", "25 lakh"], "2500000"),
         "3m": "3",
+        **dict.fromkeys(["1.25050E+03", "１，２５０．５０"], "1250.50"),
         "($1,000.00)": "1000.00",
         "five thousand": "5000",
         "1.2.3": None,
