@@ -24,7 +24,7 @@ from spanloop.importing.report import KEPT, ImportReport
 from spanloop.memory import Tally, votes
 from spanloop.reviews import Review, final_labels, latest_verdicts
 from spanloop.sources import managing
-from spanloop.store import documents, imports, jobs, labels, models, pdfs, predictions, projects, reviews
+from spanloop.store import documents, imports, jobs, labels, pdfs, predictions, projects, reviews
 from spanloop.store.documents import Document
 from spanloop.text import fingerprint
 
@@ -131,7 +131,6 @@ class Staging:
         self.report.notes.update(self.intake.commit(connection, project.id, self.id))
 
         if withdrawn:  # earlier models have seen their answers, so none may be continued or compared
-            models.unchoose(connection, project.id)
             schedule.start_afresh(connection, project.id)
         if self.guidelines and not project.guidelines:
             projects.change(connection, project.id, guidelines=self.guidelines)
