@@ -63,7 +63,7 @@ def measure(spanloop: Installation, corpus: Path, dev: bool, encoder: str | None
 @click.argument("corpora", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.argument("names", nargs=-1, type=click.Choice(list(OPTIONS)))
 @click.option("--encoder", help="In place of the one that --thorough chooses.")
-@click.option("--seconds", type=float, help="For the model itself. Cross-fitting takes twice as long again.")
+@click.option("--seconds", type=float, help="Of learning in all. Cross-fitting takes two thirds.")
 @click.option("--dev", is_flag=True, help="Measure on a part of the training data, for tuning.")
 @click.option(
     "--keep",

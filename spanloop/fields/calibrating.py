@@ -44,6 +44,11 @@ class _Fit(NamedTuple):
         return sum(outcome.exact for outcome in self.outcomes)
 
     @property
+    def points(self) -> int:
+        """Two for a right first answer, and one for a right second, which an unsure field shows too."""
+        return sum(outcome.exact + outcome.in_two for outcome in self.outcomes)
+
+    @property
     def trials(self) -> list[tuple[float, bool]]:
         return sorted((outcome.confidence, outcome.exact) for outcome in self.outcomes)
 
@@ -52,8 +57,8 @@ class _Fit(NamedTuple):
         return math.fsum((each.confidence - each.exact) ** 2 for each in self.outcomes)
 
     def beats(self, other: "_Fit") -> bool:
-        """By more right first answers or, with as many, by confidences that save the error of a coin toss."""
-        return (self.right, -self.squared_error - 0.5**2) > (other.right, -other.squared_error)
+        """By more points or, with as many, by confidences that save the error of a coin toss."""
+        return (self.points, -self.squared_error - 0.5**2) > (other.points, -other.squared_error)
 
 
 class Teacher:
