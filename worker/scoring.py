@@ -17,7 +17,7 @@ from spanloop.store.labels import LabelSet
 from spanloop.store.projects import Project
 from spanloop.wording import counted
 
-from .held_out_answers import answer_held_out
+from .unqueued_answers import answer_unqueued
 from .run import Run
 
 _SHARD_DOCUMENTS = 384
@@ -59,10 +59,10 @@ def perform(run: Run) -> None:
         rest_can_wait = is_passing and done >= _SHARD_DOCUMENTS // 2
         if now.generation != project.generation or others_wait or rest_can_wait:
             break
-    more_held_out = answerer and answer_held_out(run, project, label_set, live, answerer)
+    more_unqueued = answerer and answer_unqueued(run, project, label_set, live, answerer)
     with database.write() as connection:
         now = projects.lock(connection, project.id)
-        if not rest_can_wait and (more_held_out or rescoring.any_stale(connection, now)):
+        if not rest_can_wait and (more_unqueued or rescoring.any_stale(connection, now)):
             jobs.enqueue_once(connection, project.id, "score")  # behind whatever is waiting
         run.finish(connection, f"Scored {counted(done, 'document')}.")
 

@@ -18,7 +18,7 @@ _TURN_DOCUMENTS = 2_000
 _TURN_CHARACTERS = 600_000
 
 
-def answer_held_out(run: Run, project: Project, label_set: LabelSet, live: Model, answerer: Answerer) -> bool:
+def answer_unqueued(run: Run, project: Project, label_set: LabelSet, live: Model, answerer: Answerer) -> bool:
     """One turn's worth. Returns whether more are waiting."""
     with run.site.database.read() as connection:
         stale = field_answers.stale_unqueued(connection, project, _TURN_DOCUMENTS + 1)
