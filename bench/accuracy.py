@@ -33,10 +33,10 @@ def measure(
         train_anew(model, examples, seconds=1e9, on_progress=lambda _: None)
         return corpora.model_f1(model, test)
     if system == "spaCy":
-        from bench.spacy_peer import Recogniser
+        from bench.spacy_peer import PASSES, Recogniser
 
         recogniser = Recogniser(labels, seed=0)
-        recogniser.train(examples)
+        recogniser.train(examples, PASSES if len(examples) <= 500 else PASSES // 2)
         return recogniser.f1(test)
     kind = TokenClassifier
     if system == "plain recipe":

@@ -24,9 +24,9 @@ from spanloop.simulation.plan import Checkpoint, Plan, minutes_to_reach
 from spanloop.spans import Example
 from spanloop.worker import simulating
 
-SEEDS = {"mit-restaurant": 3, "wikigold": 3}
+REPEATED = ("mit-restaurant", "wikigold")
 CHECKPOINTS = (5, 10, 15, 20, 30, 45)
-ORDER_CHECKPOINTS = (10, 15, 20, 30)
+ORDER_CHECKPOINTS = (10, 15, 20)
 
 
 def by_hand(pool: Sequence[Example], test: Sequence[Example], seed: int) -> list[Checkpoint]:
@@ -70,11 +70,12 @@ def mean_curve(folder: Path, kept: Path, name: str, arm: str, seeds: int) -> lis
 @click.command()
 @click.argument("folder", metavar="CORPORA", type=corpora.ARGUMENT)
 @click.argument("names", nargs=-1)
+@click.option("--seeds", "most_seeds", default=3, help=f"For {' and '.join(REPEATED)}. The others get one.")
 @results.option
-def main(folder: Path, names: Sequence[str], results: Path) -> None:
+def main(folder: Path, names: Sequence[str], most_seeds: int, results: Path) -> None:
     targets, curves, reached = [], [], []
     for name in names or corpora.LOOP_CORPORA:
-        seeds = SEEDS.get(name, 1)
+        seeds = most_seeds if name in REPEATED else 1
         ours, spacy, hand = (
             mean_curve(folder, results, name, arm, seeds) for arm in ("default", "spacy", "by-hand")
         )

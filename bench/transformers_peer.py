@@ -17,11 +17,13 @@ from transformers import (
 from spanloop.model.hardware import best_device, has_bfloat16
 from spanloop.spans import Example, Span
 
-BATCH, PASSES, FEWEST_STEPS, MOST_STEPS = 16, 20, 200, 600
+BATCH, PASSES, FEWEST_STEPS = 16, 20, 200
 
 
 class FineTuned:
     """Every weight is trained, with dropout, AdamW, and a rate that rises and falls."""
+
+    most_steps = 600
 
     def __init__(self, encoder: str, labels: Sequence[str], seed: int) -> None:
         set_seed(seed)
@@ -46,7 +48,7 @@ class FineTuned:
         examples: Sequence[Example],
         loss: Callable[..., torch.Tensor],
     ) -> None:
-        steps = min(max(FEWEST_STEPS, PASSES * len(examples) // BATCH), MOST_STEPS)
+        steps = min(max(FEWEST_STEPS, PASSES * len(examples) // BATCH), self.most_steps)
         optimizer = torch.optim.AdamW(network.to(self.device).train().parameters(), rate, fused=True)
         schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
         for batch in islice(self._batches(examples), steps):
@@ -125,6 +127,8 @@ class TokenClassifier(FineTuned):
 
 class StartAndEndFlags(FineTuned):
     """The plain recipe: a whole encoder-decoder, and for each label two independent flags on each subword."""
+
+    most_steps = 400
 
     def train(self, encoder: str, rate: float, examples: Sequence[Example]) -> None:
         self.body = AutoModel.from_pretrained(encoder, dtype=torch.float32)

@@ -3,7 +3,8 @@
 import random
 from collections.abc import Collection, Mapping
 
-from spanloop.handout import Proposal, View, next_document
+from spanloop.handout import View, next_document
+from spanloop.proposals import Proposal
 from spanloop.simulation.costs import Effort, effort
 from spanloop.site import Site
 from spanloop.spans import Span

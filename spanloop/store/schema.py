@@ -47,8 +47,8 @@ def building(database: Database, revision: str) -> Iterator[Connection]:
     with _reporting_failures(), _changing(database) as connection:
         if _stored_revision(connection):
             raise ConflictError(
-                "This database is already in use. Set SPANLOOP_HOME, and SPANLOOP_DATABASE_URL if you use it, "
-                "to new ones."
+                "This database is already in use. Set SPANLOOP_HOME, and SPANLOOP_DATABASE_URL if you use "
+                "it, to new ones."
             )
         _upgrade(connection, revision)
         yield connection
