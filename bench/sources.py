@@ -113,7 +113,7 @@ def loop(corpora, conditions, minutes, seeds, dev, encoder) -> None:
         # Budgets and the simulated clock count processor time, so that a busy machine gives the same figures.
         with mock.patch("time.monotonic", time.process_time):
             curves = [
-                simulate(pool, test, Plan(minutes, [2, 3, 4, 5, 20], seed, encoder=encoder), prepare=prepare)
+                simulate(pool, test, Plan(minutes, [5], seed, encoder=encoder), prepare=prepare)
                 for seed in seeds
             ]
         for points in zip(*curves, strict=True):

@@ -6,8 +6,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from spanloop import schedule
-from spanloop.sources import managing, weak
-from spanloop.sources.measuring import update_trust
+from spanloop.sources import managing, unlearning, weak
 from spanloop.sources.reading import Walk
 from spanloop.store import documents, jobs, labels, projects, source_spans, sources
 from spanloop.store.sources import Source
@@ -46,7 +45,7 @@ def perform(run: Run) -> None:
             waiting = {job.kind for job in jobs.ready(connection, ["batch"])}
         if not run.job.attended and waiting - (set() if turn_is_over else _can_wait(pending)):
             break
-    update_trust(database, project_id)
+    unlearning.reconsider(database, project_id)
     with database.write() as connection:
         if not (pending := _pending(connection, project_id)):
             _offer_lessons(connection, project_id)
@@ -85,20 +84,8 @@ def _erase_removed(run: Run) -> None:
             with run.site.database.write() as connection:
                 if not source_spans.erase_some(connection, source, _ERASED_PER_COMMIT):
                     sources.erase(connection, source.id)
-                    _unlearn(connection, source)
+                    unlearning.forget(connection, source)
                     break
-
-
-def _unlearn(connection: Connection, source: Source) -> None:
-    """While reviews are few, a model is mostly what its sources made it, so the next one starts afresh."""
-    most = 4 * weak.HALVING_REVIEWS
-    if (
-        source.teaches
-        and source.data_version is not None
-        and projects.lock(connection, source.project_id).live_model
-        and documents.count_labelled(connection, source.project_id, held_out=False, most=most) < most
-    ):
-        schedule.start_afresh(connection, source.project_id)
 
 
 def _offer_lessons(connection: Connection, project_id: int) -> None:

@@ -16,7 +16,7 @@ _ASSUMED_SPANS = 4
 # A wrong suggestion costs a third of what a right one saves, and a wrong alternative only a glance.
 WORTH_SUGGESTING = 0.4
 _WORTH_OFFERING = 0.15
-_WORTH_TEACHING = 0.4
+WORTH_TEACHING = 0.4
 _TELLING_RECALL = 0.3
 """Below it, a source's silence says nothing."""
 _CLEAR_LEAD = 0.15
@@ -120,14 +120,14 @@ def proposals(
 
 def consensus(opinions: Sequence[Opinion]) -> Known:
     """What a model may learn. Where sources contradict each other about evenly, it is left open."""
-    ballot = _Ballot(opinions, _WORTH_TEACHING)
+    ballot = _Ballot(opinions, WORTH_TEACHING)
     leads = {span: ballot.support[span] - ballot.doubt(span) for span in sorted(ballot.spans)}
     right = [span for span, lead in leads.items() if lead >= _CLEAR_LEAD]
     covered = frozenset(
         label
         for opinion in opinions
         for label, trust in opinion.trust.items()
-        if trust.precision >= _WORTH_TEACHING and trust.recall >= _TELLING_RECALL
+        if trust.precision >= WORTH_TEACHING and trust.recall >= _TELLING_RECALL
     )
     settled = ByPlace(right)
     disputed = [span for span, lead in leads.items() if lead < _CLEAR_LEAD and not settled.overlapping(span)]
@@ -136,6 +136,6 @@ def consensus(opinions: Sequence[Opinion]) -> Known:
 
 def dissent(opinions: Sequence[Opinion]) -> float:
     """From 0 to 1: how much of what the sources marked is contested by another of them."""
-    ballot = _Ballot(opinions, _WORTH_TEACHING)
+    ballot = _Ballot(opinions, WORTH_TEACHING)
     contested = sum(min(ballot.support[span], ballot.doubt(span)) for span in ballot.spans)
     return contested / (len(ballot.spans) + 1)

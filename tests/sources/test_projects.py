@@ -4,10 +4,10 @@ import pytest
 
 from spanloop import labelling, schedule
 from spanloop.errors import ConflictError, InputError
-from spanloop.sources import expressions, managing, reading, weak
+from spanloop.sources import expressions, managing, reading, unlearning, weak
 from spanloop.sources.definitions import draft_from
 from spanloop.sources.queueing import disagreement
-from spanloop.store import jobs, labels, sources
+from spanloop.store import jobs, labels, models, projects, sources
 from spanloop.worker import teaching
 from spanloop.worker.jobs import run_job
 from tests.projects import (
@@ -33,6 +33,7 @@ def project(site):
 
 
 def lessons(site, project, since=-1):
+    unlearning.reconsider(site.database, project.id)
     reviewed = [
         each.example for each in stored_documents(site, project) if each.reviews and not each.held_out
     ]
@@ -98,6 +99,22 @@ def test_figures_count_only_known_labels_and_a_poor_rule_falls_silent(site, proj
     )
     assert lessons(site, project).examples == []
     assert {each.source for each in next_view(site, project, user).suggestions} == {"memory"}
+
+
+@pytest.mark.parametrize(("entries", "restarts"), [(["oslo"], 0), (["oslo", "went", "to", "on", "day"], 1)])
+def test_a_model_is_started_afresh_once_if_its_source_turns_out_poor(site, project, entries, restarts):
+    add_source(site, project, words("LOC", *entries))
+    with site.database.write() as connection:
+        taught = projects.lock(connection, project.id)
+        stated = {"encoder": "", "label_ids": [], "documents": 0, "seconds": 0, "device": "", "verdict": ""}
+        model = models.add(
+            connection, taught, data_version=taught.data_version, data_epoch=0, scores={}, **stated
+        )
+        models.go_live(connection, taught, model)
+    for document in stored_documents(site, project)[:6]:
+        review(site, project, make_user(site), document.id, [ADA, OSLO])
+        unlearning.reconsider(site.database, project.id)
+    assert reloaded(site, project).data_epoch == restarts
 
 
 def test_disagreement_brings_a_document_to_the_front(site):
