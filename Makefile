@@ -11,7 +11,7 @@ run-rq: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash scripts/run-rq.sh --port $(PORT)
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

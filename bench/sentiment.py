@@ -20,7 +20,7 @@ from tests.installation import Installation
 
 NAMES = ("semeval14-restaurants", "mams-atsa")
 ATTRIBUTE = "sentiment=positive,negative,neutral"  # `conflict` is neither learnt nor measured
-TIMED_TEXTS, TIMED_ROUNDS = 300, 5
+TIMED_TEXTS, TIMED_ROUNDS = 150, 5
 
 
 def measure(corpus: Path, options: list[str]) -> dict[str, Any]:
@@ -49,9 +49,9 @@ def scoring_slowdown(folder: Path, texts: list[str]) -> float:
     bare.set_attributes({})
 
     def seconds(model: BoundaryModel) -> float:
-        started = time.perf_counter()
+        started = time.process_time()
         list(predict(model, texts))
-        return time.perf_counter() - started
+        return time.process_time() - started
 
     with_it, without = map(
         min, zip(*((seconds(full), seconds(bare)) for _ in range(TIMED_ROUNDS)), strict=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.services import free_port, wait_for
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-"""Real, and several times quicker than the default. Under pytest, every site uses it unless told otherwise."""
+"""Real, and quicker than the default. Under pytest, every site uses it unless told otherwise."""
 
 
 class Installation:

@@ -17,8 +17,8 @@ from spanloop.store.labels import LabelSet
 from spanloop.store.projects import Project
 from spanloop.wording import counted
 
-from .unqueued_answers import answer_unqueued
 from .run import Run
+from .unqueued_answers import answer_unqueued
 
 _SHARD_DOCUMENTS = 384
 _SHARD_CHARACTERS = 60_000  # a few seconds on one core, so that a waiting job soon gets its turn

@@ -14,10 +14,6 @@ import { Viewer } from "./viewer.js";
  * @property {(word: Extent) => void} pick
  */
 
-const styles = element("link", { rel: "stylesheet", href: new URL("../pdf.css", import.meta.url).href });
-document.head.append(styles);
-await new Promise((resolve) => styles.addEventListener("load", resolve));
-
 const screen = byId("annotate");
 const section = element("section", { id: "pages", "aria-label": "The PDF" });
 const viewer = new Viewer(section, (word) => desk?.pick(word));
