@@ -20,7 +20,7 @@ from spanloop.model.encoders import larger_encoder
 from spanloop.model.hardware import limit_threads
 from spanloop.model.inference import attributes_of, predict
 from spanloop.model.rounds import Terms, train_anew, train_further
-from spanloop.sources import weak
+from spanloop.sources import unlearning, weak
 from spanloop.spans import Prediction
 from spanloop.store import jobs, models, projects
 from spanloop.store.models import Model
@@ -39,6 +39,7 @@ def perform(run: Run) -> None:
     limit_threads(spare_cores=0 if run.job.attended else 1)
     thorough = bool(run.job.parameters.get("thorough"))
     run.report(None, "reading the reviews")
+    unlearning.reconsider(run.site.database, run.job.project_id)
     _note_start(run)
     with run.site.database.read() as connection:
         schedule.check_trainable(connection, run.job.project_id)
