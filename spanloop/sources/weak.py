@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from spanloop.sources.measuring import update_trust
 from spanloop.sources.voting import consensus
 from spanloop.spans import Example, Known
 from spanloop.store import labels, rescoring, source_spans, sources
@@ -59,7 +58,6 @@ def lessons(
     database: Database, project_id: int, reviewed: Sequence[Example], since: int, seed: int
 ) -> Lessons:
     """`since` is the data version that the weights to be trained have seen, or -1."""
-    update_trust(database, project_id)
     with database.read() as connection:
         label_set = labels.load(connection, project_id)
         teachers = _teachers(connection, label_set)
