@@ -1,5 +1,6 @@
 """What every JSON record and table row shares, whichever tool wrote it: text, id, fields and meta."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -25,6 +26,12 @@ def document(place: str, given: dict[str, Any], file: InputFile) -> Record:
         raise InputError(f'"{options.text_column or "text"}" is {shown(text)}. It must be a string.')
     if fields is not None and not isinstance(fields, dict):
         raise InputError(f'"fields" is {shown(fields)}. It must be an object of names and values.')
+    if fields:  # NaN is how pandas writes a blank cell. Stored, it would turn into null, which means absent.
+        fields = {
+            name: value
+            for name, value in fields.items()
+            if not (isinstance(value, float) and not math.isfinite(value))
+        }
     meta = _meta(given) if given else {}
     key = derived_id(text, meta) if key is None or key == "" else _id(key)
     return Record(place, key, text, meta, fields=fields)

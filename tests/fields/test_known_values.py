@@ -90,6 +90,11 @@ def test_each_piece_of_a_split_document_keeps_the_values_that_it_holds(site):
     assert truths(site, project) == [{"who": ["Ada"]}, {"who": ["Bo"]}]
 
 
+def test_a_blank_cell_that_pandas_wrote_as_nan_is_not_absent(site):
+    project = project_with(site, [{"text": "Ada", "fields": {"who": "Ada", "total": float("nan")}}])
+    assert values(site, project) == [{"who": "Ada"}]
+
+
 def test_values_that_cannot_be_fields_are_kept(site):
     given = {"x" * 99: "a", "nested": {"a": 1}}
     project = project_with(site, [{"text": "a", "fields": given}])
