@@ -22,7 +22,7 @@ from spanloop.model.boundary import BoundaryModel
 from spanloop.model.cross_fitting import cross_fit
 from spanloop.model.inference import predict
 from spanloop.sources import weak
-from spanloop.sources.field_rules import stored_rules
+from spanloop.sources.stored_rules import stored_rules
 from spanloop.spans import Example, Known, Prediction
 from spanloop.store import fields
 from spanloop.store.models import Model

@@ -17,7 +17,7 @@ from spanloop.formats.json_values import find_key
 from spanloop.formats.native import agreed_spans
 from spanloop.formats.records import Record
 from spanloop.site import open_site
-from spanloop.sources.field_rules import stored_rules
+from spanloop.sources.stored_rules import stored_rules
 from spanloop.spans import Known
 from spanloop.store import labels, projects
 from spanloop.text import fingerprint

@@ -1,36 +1,22 @@
 """Rules alone as the answer to a field: the baseline that a model has to beat, and its second opinion."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection
 
 from spanloop.errors import InputError
 from spanloop.fields.answers import Answer
 from spanloop.fields.values import Field
 from spanloop.fields.voting import unweighed
-from spanloop.sources.definitions import RULE_KINDS, Rule
+from spanloop.sources.definitions import Rule
 from spanloop.sources.rules import Place, matcher
 from spanloop.spans import Suggestion
-from spanloop.store import sources
-from spanloop.store.labels import LabelSet
 
 RuleReader = Callable[[str], list[Place]]
 
 _RULES: TypeAdapter[list[Rule]] = TypeAdapter(list[Rule])
-
-
-def stored_rules(connection: Connection, label_set: LabelSet) -> dict[str, list[dict[str, Any]]]:
-    """By label, as JSON that can travel in a model's folder. Pattern files need spaCy, and stay behind."""
-    found = defaultdict(list)
-    for source in sources.listing(connection, label_set):
-        if source.kind in RULE_KINDS and not source.problem:
-            for label in source.trust:
-                found[label].append(sources.definition(connection, source.id))
-    return dict(found)
 
 
 def rule_reader(rules: Sequence[dict[str, Any]], field: Field) -> RuleReader:

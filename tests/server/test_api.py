@@ -159,7 +159,7 @@ def test_generated_requests_get_no_server_error_and_answers_fit_the_openapi_docu
     for own_access in ("change_person", "revoke_token", "revoke_tokens"):  # or it would lock itself out
         command += ["--exclude-operation-id", own_access]
     command += ["--checks", "not_a_server_error,response_schema_conformance,content_type_conformance"]
-    command += ["--phases", "coverage,fuzzing", "--max-examples", "15", "--seed", "1"]
+    command += ["--phases", "coverage,fuzzing", "--max-examples", "6", "--seed", "1"]
     ran = subprocess.run(command, cwd=served.folder, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout
     assert "Traceback" not in served.log

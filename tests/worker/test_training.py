@@ -11,7 +11,17 @@ from spanloop.store import browsing, jobs, labels, models, predictions, rescorin
 from spanloop.worker import scoring, training
 from spanloop.worker.jobs import run_attended, run_job
 from spanloop.worker.run import CancelledError
-from tests.projects import add_records, ask, make_project, plain_texts, reloaded, span
+from tests.projects import (
+    add_records,
+    ask,
+    make_project,
+    make_user,
+    plain_texts,
+    reloaded,
+    review,
+    span,
+    stored_documents,
+)
 from tests.travel import travel_records, unlabelled
 
 
@@ -149,6 +159,10 @@ def test_while_reviews_keep_coming_only_the_head_of_the_queue_is_rescored(site, 
     assert stale - 10 <= ask(site, rescoring.count_stale, reloaded(site, project)) < stale
     assert ask(site, jobs.ready, jobs.LANES) == []
     # The next model may not go live, so the rest is queued again with its training.
-    add_records(site, project, [{"text": text, "spans": []} for text in plain_texts(6)])
+    user = make_user(site)
+    for document in [each for each in stored_documents(site, project) if not (each.held_out or each.reviews)][
+        :4
+    ]:
+        review(site, project, user, document.id)
     schedule.advance(site.database, site.settings)
     assert [job.kind for job in ask(site, jobs.ready, jobs.LANES)] == ["train", "score"]
