@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from bench import corpora, results
+from bench.thorough import seconds_option
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.inference import predict
 from tests.installation import Installation
@@ -23,9 +24,9 @@ ATTRIBUTE = "sentiment=positive,negative,neutral"  # `conflict` is neither learn
 TIMED_TEXTS, TIMED_ROUNDS = 150, 5
 
 
-def measure(corpus: Path, options: list[str]) -> dict[str, Any]:
+def measure(corpus: Path, options: list[str], budget: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
-        spanloop = Installation(folder)
+        spanloop = Installation(folder, SPANLOOP_THOROUGH_SECONDS=budget)
         spanloop.run("import", "bench", corpus / "train.jsonl", "--attribute", ATTRIBUTE)
         started = time.monotonic()
         trained = spanloop.run("train", "bench", *options).stdout
@@ -63,15 +64,18 @@ def scoring_slowdown(folder: Path, texts: list[str]) -> float:
 @click.argument("folder", metavar="CORPORA", type=corpora.ARGUMENT)
 @click.argument("names", nargs=-1, type=click.Choice(NAMES))
 @click.option("--quick", is_flag=True, help="An ordinary training in place of a thorough one.")
+@seconds_option
 @results.option
-def main(folder: Path, names: tuple[str, ...], quick: bool, **kept_in: Path) -> None:
+def main(folder: Path, names: tuple[str, ...], quick: bool, seconds: str, **kept_in: Path) -> None:
     click.echo(
         "| corpus | encoder | `train` took | span F1 | true spans | sentiment accuracy | scoring time |"
     )
     click.echo("| --- | --- | --- | --- | --- | --- | --- |")
     for name in names or NAMES:
-        run = partial(measure, folder / name, [] if quick else ["--thorough"])
-        row = results.kept(kept_in["results"], f"sentiment-{name}-{'quick' if quick else 'thorough'}", run)
+        run = partial(measure, folder / name, [] if quick else ["--thorough"], seconds)
+        row = results.kept(
+            kept_in["results"], f"sentiment-{name}-{'quick' if quick else 'thorough'}-{seconds}", run
+        )
         click.echo(
             f"| {name} | `{row['encoder']}` | {row['minutes']:.0f} min | {100 * row['f1']:.1f} "
             f"| {row['spans']:,} | {100 * row['accuracy']:.1f} | {row['slowdown']:+.1%} |"
