@@ -28,16 +28,14 @@ def measure(corpus: Path, options: list[str], budget: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         spanloop = Installation(folder, SPANLOOP_THOROUGH_SECONDS=budget)
         spanloop.run("import", "bench", corpus / "train.jsonl", "--attribute", ATTRIBUTE)
-        started = time.monotonic()
         trained = spanloop.run("train", "bench", *options).stdout
-        seconds = time.monotonic() - started
         figures = json.loads(spanloop.run("evaluate", "bench", corpus / "test.jsonl", "--json").stdout)
         spanloop.run("export-model", "bench", "model")
         texts = [example.text for example in corpora.read(corpus.parent, corpus.name, "test")[:TIMED_TEXTS]]
         slowdown = scoring_slowdown(Path(folder) / "model", texts)
     return {
         "encoder": re.findall(r"\((.+);", trained)[0],
-        "minutes": seconds / 60,
+        "minutes": int(re.findall(r" in (\d+) s \(", trained)[0]) / 60,
         "f1": figures["f1"],
         "slowdown": slowdown,
         **figures["attributes"]["sentiment"],

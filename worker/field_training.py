@@ -33,6 +33,7 @@ from .run import Run
 from .training_data import MEASURED_DOCUMENTS, Snapshot
 
 _MOST_DOCUMENTS = 20_000
+_MOST_CHARACTERS, _MEASURED_CHARACTERS = 50_000_000, 4_000_000
 _FOLDS = 3
 _FEWEST_CHOOSERS, _MOST_CHOOSERS = 200, 500
 """Documents to calibrate on. Held-out ones do it if half of them are enough; else cross-fitting does."""
@@ -53,7 +54,13 @@ class FieldTraining:
         self._settings = fields.settings(connection, snapshot.project.id)
         self._rules = stored_rules(connection, label_set)
         self._training = stored_cases(
-            connection, label_set, declared, held_out=False, most=_MOST_DOCUMENTS, reviewed=snapshot.training
+            connection,
+            label_set,
+            declared,
+            held_out=False,
+            most=_MOST_DOCUMENTS,
+            characters=_MOST_CHARACTERS,
+            reviewed=snapshot.training,
         )
         self._held_out = stored_cases(
             connection,
@@ -61,6 +68,7 @@ class FieldTraining:
             declared,
             held_out=True,
             most=MEASURED_DOCUMENTS,
+            characters=_MEASURED_CHARACTERS,
             reviewed=snapshot.held_out,
         )
         self._sources_teach = weak.can_teach(connection, snapshot.project.id)

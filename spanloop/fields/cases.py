@@ -1,5 +1,6 @@
 """Documents whose fields are known, to learn from or to measure on."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -50,6 +51,7 @@ def stored_cases(
     *,
     held_out: bool,
     most: int | None,
+    characters: float = math.inf,
     reviewed: Iterable[int] | None = None,
 ) -> dict[int, Case]:
     """By id, oldest first: `most` documents with known values, and the `reviewed` ones or else as many."""
@@ -57,7 +59,10 @@ def stored_cases(
         reviewed = (
             each.id for each in islice(documents.labelled(connection, label_set, held_out=held_out), most)
         )
-    ids = {*reviewed, *fields.valued_ids(connection, label_set.project_id, held_out=held_out, most=most)}
+    valued = fields.valued_ids(
+        connection, label_set.project_id, held_out=held_out, most=most, characters=characters
+    )
+    ids = {*reviewed, *valued}
     found = documents.by_ids(connection, label_set, sorted(ids))
     cases: dict[int, Case] = {}
     for pieces in by_source(found):

@@ -1,10 +1,11 @@
 """Which labels are fields, a project's settings for them, and the documents' known values."""
 
+import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select, update
 
 from spanloop.fields.values import Field, FieldType
 from spanloop.store.bulk import insert_many
@@ -71,12 +72,19 @@ def save_settings(connection: Connection, project_id: int, new: FieldSettings) -
     connection.execute(statement.on_conflict_do_update(index_elements=["project_id"], set_=new._asdict()))
 
 
-def valued_ids(connection: Connection, project_id: int, *, held_out: bool, most: int | None) -> list[int]:
-    """The newest documents that have known values, newest first."""
-    query = select(documents.c.id).where(*_valued(project_id), documents.c.held_out == held_out)
-    return list(
-        connection.scalars(query.where(visible(documents)).order_by(documents.c.id.desc()).limit(most))
+def valued_ids(
+    connection: Connection, project_id: int, *, held_out: bool, most: int | None, characters: float = math.inf
+) -> list[int]:
+    """The newest documents that have known values, newest first, up to about so many characters in all."""
+    query = select(documents.c.id, func.length(documents.c.text)).where(
+        *_valued(project_id), documents.c.held_out == held_out, visible(documents)
     )
+    ids = []
+    for document_id, length in connection.execute(query.order_by(documents.c.id.desc()).limit(most)).all():
+        if characters > 0:
+            ids.append(document_id)
+            characters -= length
+    return ids
 
 
 def pages_of_values(

@@ -1,6 +1,7 @@
 """Which documents a round takes as new to the live model."""
 
 from spanloop.fields import reviewing
+from spanloop.store import fields
 from spanloop.worker import training_data
 from tests.measured import add_model
 from tests.projects import add_records, make_project, make_user, plain_texts, review, stored_documents
@@ -44,3 +45,10 @@ def test_the_newest_reviews_are_read_first_when_not_all_fit(site, monkeypatch):
         <= {example.text for example in snapshot(site, project).training.values()}
         < set(texts)
     )
+
+
+def test_only_so_much_text_with_known_values_is_read(site):
+    project = make_project(site, [{"text": text, "fields": {"LOC": "Oslo"}} for text in plain_texts(5)])
+    newest = [each.id for each in stored_documents(site, project)][::-1]
+    with site.database.read() as connection:
+        assert fields.valued_ids(connection, project.id, held_out=False, most=4, characters=30) == newest[:2]
