@@ -5,7 +5,6 @@ python -m bench.rounds CORPORA [NAME]
 
 import os
 import tempfile
-import time
 from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
@@ -37,12 +36,12 @@ def add(spanloop: Installation, examples: Sequence[Example], first_id: int = 0) 
 
 
 def train(spanloop: Installation) -> tuple[float, int]:
-    """Seconds, and the most megabytes that it held."""
-    started = time.monotonic()
+    """Processor seconds, which on one thread are about the time that it takes, and its most megabytes."""
+    spanloop.environment["OMP_NUM_THREADS"] = "1"
     process = spanloop.start("train", "bench")
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, spanloop.log
-    return time.monotonic() - started, usage.ru_maxrss // 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
 
 
 def rounds(pool: Sequence[Example], test: Sequence[Example]) -> list[list[object]]:
