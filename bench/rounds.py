@@ -79,8 +79,9 @@ def memory(pool: Sequence[Example], sentences: int) -> list[object]:
 @click.argument("name", default="mit-restaurant")
 def main(folder: Path, name: str) -> None:
     pool, test = corpora.pool(folder, name, seed=0), corpora.read(folder, name, "test")
-    click.echo(table(["training", "reviews", "took", "calibration error"], rounds(pool, test)))
+    # First, since a child's peak memory is never below this process's own.
     click.echo(table(["characters a document", "memory"], [memory(pool, count) for count in (40, 20_000)]))
+    click.echo(table(["training", "reviews", "took", "calibration error"], rounds(pool, test)))
 
 
 if __name__ == "__main__":

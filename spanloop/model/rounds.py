@@ -11,6 +11,7 @@ from typing import TypedDict
 
 from spanloop.evaluation import countable
 from spanloop.model.boundary import BoundaryModel
+from spanloop.model.calibration import Calibration
 from spanloop.model.decoding import LEAST_PROBABILITY
 from spanloop.model.inference import predict
 from spanloop.model.training import train
@@ -82,6 +83,12 @@ def train_further(
     seed: int = 0,
 ) -> None:
     """Teach a trained model `unseen` reviews and `changed` ones, and rehearse what it has `learnt`."""
+    if KEPT_BACK_SHARE * len(unseen) >= FEWEST_KEPT_BACK and 2 * len(unseen) > len(learnt) + len(changed):
+        # So much is new that how the model does now says little of how it will do.
+        model.calibration = Calibration()
+        earlier = [*changed, *learnt]
+        train_anew(model, unseen, weak=earlier, seconds=seconds, on_progress=on_progress, seed=seed)
+        return
     fair = _few(unseen)
     outcomes = []
     for example, prediction in zip(

@@ -82,6 +82,18 @@ def test_new_reviews_keep_their_share_when_all_the_old_ones_have_changed(tiny, m
     assert sum(weights) < 3_000
 
 
+def test_after_a_large_batch_of_reviews_the_old_model_does_not_calibrate_the_new(tiny, monkeypatch):
+    events = []
+    monkeypatch.setattr(rounds, "train", lambda _, examples, **__: events.append(len(examples)))
+    monkeypatch.setattr(
+        rounds, "predict", lambda model, texts, **options: predict(model, _noted(events, texts), **options)
+    )
+    examples = [trip(f"{{}} left {{}} on day {day}", "Ada", "Oslo") for day in range(100)]
+    train_further(tiny, examples, learnt=trips(5), **TERMS)
+    first, calibrated_on, last = events
+    assert (first, len(calibrated_on), last) == (90, 15, 15)
+
+
 def _noted(events, texts):
     events.append(set(texts))
     return sorted(events[-1])
