@@ -18,7 +18,7 @@ from spanloop.store.declaring import metadata
 if TYPE_CHECKING:
     from alembic.config import Config
 
-REVISION = "0008"
+REVISION = "0011"
 """The newest migration. Knowing it here spares every command the import of Alembic."""
 
 _POSTGRESQL_LOCK = int.from_bytes(b"spanloop")

@@ -1,0 +1,8 @@
+"""Index large projects."""
+
+revision = "0010"
+down_revision = "0009"
+
+
+def upgrade() -> None:
+    pass
