@@ -244,15 +244,19 @@ jobs = table_with_id(
     Column("heartbeat_at", Double),
     required("created_at", Double),
     Column("finished_at", Double),
+    Column("deaths", Integer, nullable=False, server_default="0"),  # of processes that were running it
+    Column("not_before", Double),  # after a failure that may pass, such as a full disk
+    Column("holding", JsonText),  # the documents that a rescoring is busy with, which the others leave alone
     Index(None, "state", "lane"),
+    Index(None, "project_id", "lane", "heartbeat_at"),
     Index(None, "project_id", "kind", "id"),
-    # The database itself allows a project one training, one import and one rescoring at a time.
+    # The database itself allows a project one training and one import at a time. Workers share rescoring.
     Index(
         "one_running_job",
         "project_id",
         "kind",
         unique=True,
-        **only_where("state = 'running' AND lane = 'batch'"),
+        **only_where("state = 'running' AND lane = 'batch' AND kind <> 'score'"),
     ),
 )
 
