@@ -28,11 +28,17 @@ def keep(site: Site, given: Sequence[Upload]) -> list[ImportFile]:
         raise InputError("There is no file in this request. Choose at least one.")
     site.uploads_folder.mkdir(mode=0o700, exist_ok=True)
     kept = [ImportFile(path=token_hex(16), name=each.name, holds_values=each.holds_values) for each in given]
-    for stored, upload in zip(kept, given, strict=True):
-        with (site.uploads_folder / stored.path).open("wb") as file:
-            shutil.copyfileobj(upload.content, file)
-            file.flush()
-            os.fsync(file.fileno())
+    paths = [site.uploads_folder / stored.path for stored in kept]
+    try:
+        for path, upload in zip(paths, given, strict=True):
+            with path.open("wb") as file:
+                shutil.copyfileobj(upload.content, file)
+                file.flush()
+                os.fsync(file.fileno())
+    except BaseException:  # what filled the disk must not keep it full
+        for path in paths:
+            path.unlink(missing_ok=True)
+        raise
     return kept
 
 

@@ -4,12 +4,21 @@
 export {};
 
 const POLL_MILLISECONDS = 1000;
+const FAILURES_WORTH_TELLING = 2;
+const UNREACHABLE = "The server can’t be reached. This page will catch up when it is back.";
+
+let failures = 0;
+
+/** The server answered, and said why it can't help. */
+class Unavailable extends Error {}
 
 /** @param {string} url */
 async function fetchPage(url) {
   const response = await fetch(url);
-  if (!response.ok) throw new Error(response.statusText);
-  return new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (response.ok) return page;
+  const cause = response.status === 503 && page.querySelector("[role=alert]")?.textContent;
+  throw cause ? new Unavailable(cause) : new Error(response.statusText);
 }
 
 /**
@@ -51,9 +60,28 @@ async function refresh() {
   update(shown, fresh);
 }
 
+/**
+ * The next poll that succeeds takes the notice away.
+ * @param {unknown} error
+ */
+function showFailure(error) {
+  const shown = document.getElementById("activity");
+  const message = error instanceof Unavailable ? error.message : UNREACHABLE;
+  if (!shown || shown.textContent === message) return;
+  const notice = document.createElement("div");
+  notice.className = "notice warning row";
+  notice.role = "status";
+  notice.textContent = message;
+  shown.replaceChildren(notice);
+}
+
 async function poll() {
-  // While the server is away the page stays as it is, and the next poll tries again.
-  if (!document.hidden) await refresh().catch(() => undefined);
+  try {
+    if (!document.hidden) await refresh();
+    failures = 0;
+  } catch (error) {
+    if (++failures >= FAILURES_WORTH_TELLING) showFailure(error);
+  }
   setTimeout(poll, POLL_MILLISECONDS);
 }
 
