@@ -1,12 +1,12 @@
 """The `spanloop` command. A subcommand's module is imported only when it runs, so `--help` is instant."""
 
-import os
 from importlib import import_module
 from typing import Any
 
 import click
 
 from spanloop.errors import SpanloopError
+from spanloop.process import tune
 
 COMMANDS = {
     "serve": ("serve", "Run the web server, and the workers if there is no Redis."),
@@ -57,6 +57,4 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="spanloop")
 def main() -> None:
     """Turn text into labelled entities and a trained model."""
-    # Torch's threads otherwise spin while they wait, and all but stop when another program takes a core.
-    # It reads this once, when it loads. The workers that `serve` starts inherit it.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    tune()

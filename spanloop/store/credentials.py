@@ -5,7 +5,7 @@ import time
 from secrets import token_urlsafe
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, or_, select
+from sqlalchemy import Connection, and_, bindparam, delete, func, insert, or_, select
 
 from spanloop.errors import ConflictError, NotFoundError
 from spanloop.limits import clean_name
@@ -37,9 +37,16 @@ def digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def _valid(purpose: Purpose, token: str) -> ColumnElement[bool]:
-    unexpired = or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > time.time())
-    return and_(tokens.c.digest == digest(token), tokens.c.purpose == purpose, unexpired)
+_VALID = and_(
+    tokens.c.digest == bindparam("given"),
+    tokens.c.purpose == bindparam("wanted"),
+    or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > bindparam("now")),
+)
+_OWNER = SELECT_USER.join(tokens).where(_VALID, users.c.active)
+
+
+def _presented(purpose: Purpose, token: str) -> dict[str, str | float]:
+    return {"given": digest(token), "wanted": purpose, "now": time.time()}
 
 
 def issue(connection: Connection, user: User, purpose: Purpose, name: str = "") -> str:
@@ -60,14 +67,15 @@ def issue(connection: Connection, user: User, purpose: Purpose, name: str = "") 
 
 
 def owner(connection: Connection, purpose: Purpose, token: str) -> User | None:
-    row = connection.execute(SELECT_USER.join(tokens).where(_valid(purpose, token), users.c.active)).first()
+    row = connection.execute(_OWNER, _presented(purpose, token)).first()
     return User(*row) if row else None
 
 
 def spend(connection: Connection, purpose: Purpose, token: str) -> User | None:
     """End a token, and return its owner to the one caller whose delete took effect."""
     user = owner(connection, purpose, token)
-    return user if connection.execute(delete(tokens).where(_valid(purpose, token))).rowcount else None
+    spent = connection.execute(delete(tokens).where(_VALID), _presented(purpose, token))
+    return user if spent.rowcount else None
 
 
 def revoke_all(connection: Connection, user_id: int, *purposes: Purpose) -> int:

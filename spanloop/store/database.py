@@ -2,18 +2,21 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError
 
 from spanloop.errors import InputError, UnavailableError
+from spanloop.store.right_of_way import RightOfWay
 
 _BUSY_SECONDS = 60
+_LOG_BYTES = 64 * 1024**2
 _PARAMETERS_PER_QUERY = 1000
 
 Item = TypeVar("Item")
@@ -34,11 +37,12 @@ class Database:
             if self.is_sqlite
             else {"connect_timeout": 10, "client_encoding": "utf8"},
         )
-        self._writer_turn: AbstractContextManager[Any] = nullcontext()
+        self.serves_people = False
+        """Set by the web process, whose writes go before those of jobs."""
+        self._right_of_way = RightOfWay(Path(str(url.database)).resolve()) if self.is_sqlite else None
+        self._writer_turn = threading.Lock()
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
-            # SQLite makes a waiting writer sleep and retry. A lock wakes this process's threads at once.
-            self._writer_turn = threading.Lock()
             self._reader = self.engine
         else:
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
@@ -51,8 +55,28 @@ class Database:
     def write(self) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends."""
         # A plain BEGIN would take the write lock late, and fail without waiting if another writer came first.
-        with self._writer_turn, self._transaction(self.engine, "BEGIN IMMEDIATE") as connection:
+        with self._turn(), self._transaction(self.engine, "BEGIN IMMEDIATE") as connection:
             yield connection
+
+    def write_each(self, parts: Sequence[Item], write: Callable[[Connection, Item], object]) -> None:
+        """For a job's parts that need not land together. It commits early only for a waiting annotator."""
+        left = deque(parts)
+        while left:
+            with self.write() as connection:
+                write(connection, left.popleft())
+                while left and not (self._right_of_way and self._right_of_way.is_claimed()):
+                    write(connection, left.popleft())
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if not self._right_of_way:
+            yield
+            return
+        if not self.serves_people:
+            self._right_of_way.give()
+        # SQLite makes a waiting writer sleep and retry. A lock wakes this process's threads at once.
+        with self._right_of_way.claimed() if self.serves_people else nullcontext(), self._writer_turn:
+            yield
 
     def close(self) -> None:
         self.engine.dispose()
@@ -78,7 +102,9 @@ def _reporting_failures() -> Iterator[None]:
     try:
         yield
     except OperationalError as error:
-        raise UnavailableError(f"The database can't be used: {str(error.orig).strip()}") from error
+        cause = str(error.orig).strip()
+        advice = ". Check the free space on its disk." if "disk" in cause or "No space" in cause else ""
+        raise UnavailableError(f"The database can't be used: {cause}{advice}") from error
 
 
 def _parse(location: str | Path) -> URL:
@@ -102,11 +128,18 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")  # an acknowledged review survives a power cut
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA cache_size = -16000")
+    connection.execute(
+        f"PRAGMA journal_size_limit = {_LOG_BYTES}"
+    )  # it grows during a long read, such as a backup
 
 
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that can say what to do on a conflict."""
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    return upsert_in(connection.dialect.name, table)
+
+
+def upsert_in(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
 def in_chunks(values: Sequence[Item]) -> Iterator[Sequence[Item]]:

@@ -1,16 +1,17 @@
 """Reading documents together with their reviews."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, func, select
 
 from spanloop.attributes import Attributes, known_values
 from spanloop.errors import NotFoundError
 from spanloop.reviews import OPEN_STATES, Detail, FinalLabels, Review, State, final_labels
 from spanloop.spans import Example, Span
+from spanloop.store.columns import RowId
 from spanloop.store.database import in_chunks
 from spanloop.store.labels import LabelSet
 from spanloop.store.tables import documents, reviews, visible
@@ -30,10 +31,31 @@ _COLUMNS = documents.c[
     "held_out",
     "import_id",
 ]
-_SELECT = select(*_COLUMNS, overlaps.c.people).outerjoin_from(documents, overlaps)
 REVIEW_COLUMNS = reviews.c[
     "document_id", "user_id", "spans", "coverage_id", "status", "rejected", "ruling", "comment"
 ]
+_Query = Select[*tuple[Any, ...]]
+
+# These are built once, since building one takes longer than running it.
+_IN_PROJECT = documents.c.project_id == bindparam("project")
+_IDS = bindparam("ids", type_=RowId, expanding=True)
+_SELECT = (
+    select(*_COLUMNS, overlaps.c.people)
+    .outerjoin_from(documents, overlaps)
+    .where(_IN_PROJECT)
+    .order_by(documents.c.id)
+)
+_BY_IDS_OR_HIDDEN = _SELECT.where(documents.c.id.in_(_IDS))
+_BY_IDS = _BY_IDS_OR_HIDDEN.where(visible(documents))
+_IDS_OF_KEYS = select(documents.c.id).where(
+    _IN_PROJECT, documents.c.user_key.in_(bindparam("keys", expanding=True))
+)
+_REVIEWS_OR_HIDDEN = (
+    select(*REVIEW_COLUMNS)
+    .where(reviews.c.document_id.in_(_IDS), reviews.c.withdrawn_by.is_(None))
+    .order_by(reviews.c.document_id, reviews.c.id)
+)
+_REVIEWS = _REVIEWS_OR_HIDDEN.where(visible(reviews))
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,17 +119,17 @@ def by_ids(
     connection: Connection, label_set: LabelSet, ids: Sequence[int], *, hidden: bool = False
 ) -> Iterator[Document]:
     for chunk in in_chunks(ids):
-        yield from _page(connection, label_set, [documents.c.id.in_(chunk)], hidden=hidden)
+        yield from _page(
+            connection, label_set, _BY_IDS_OR_HIDDEN if hidden else _BY_IDS, {"ids": chunk}, hidden
+        )
 
 
 def by_keys(connection: Connection, label_set: LabelSet, keys: Sequence[str]) -> Iterator[Document]:
     """For a running import, which must see its own hidden rows too."""
     for chunk in in_chunks(keys):
         # Ids first: asked for in id order, SQLite would walk the project instead of the key's index.
-        found = select(documents.c.id).where(
-            documents.c.project_id == label_set.project_id, documents.c.user_key.in_(chunk)
-        )
-        yield from by_ids(connection, label_set, connection.scalars(found).all(), hidden=True)
+        found = connection.scalars(_IDS_OF_KEYS, {"project": label_set.project_id, "keys": chunk})
+        yield from by_ids(connection, label_set, found.all(), hidden=True)
 
 
 def every(connection: Connection, label_set: LabelSet) -> Iterator[Document]:
@@ -199,8 +221,11 @@ def sample_texts(connection: Connection, project_id: int, count: int, characters
 def _scan(
     connection: Connection, label_set: LabelSet, conditions: list[ColumnElement[bool]]
 ) -> Iterator[Document]:
+    query = _SELECT.where(*conditions, visible(documents), documents.c.id > bindparam("after")).limit(
+        _PAGE_ROWS
+    )
     last_id = 0
-    while page := _page(connection, label_set, [*conditions, documents.c.id > last_id], limit=_PAGE_ROWS):
+    while page := _page(connection, label_set, query, {"after": last_id}):
         yield from page
         last_id = page[-1].id
 
@@ -208,15 +233,11 @@ def _scan(
 def _page(
     connection: Connection,
     label_set: LabelSet,
-    conditions: Iterable[ColumnElement[bool]],
-    *,
-    limit: int | None = None,
+    query: _Query,
+    parameters: dict[str, Any],
     hidden: bool = False,
 ) -> list[Document]:
-    query = _SELECT.where(documents.c.project_id == label_set.project_id, *conditions)
-    if not hidden:
-        query = query.where(visible(documents))
-    rows = connection.execute(query.order_by(documents.c.id).limit(limit)).all()
+    rows = connection.execute(query, {"project": label_set.project_id, **parameters}).all()
     found = _reviews_of(connection, label_set, [row[0] for row in rows], hidden) if rows else {}
     return [
         Document(
@@ -240,10 +261,8 @@ def _page(
 def _reviews_of(
     connection: Connection, label_set: LabelSet, ids: list[int], hidden: bool
 ) -> dict[int, list[Review]]:
-    query = select(*REVIEW_COLUMNS).where(reviews.c.document_id.in_(ids))
-    query = query.where(reviews.c.withdrawn_by.is_(None) if hidden else visible(reviews))
     found: dict[int, list[Sequence[Any]]] = defaultdict(list)
-    for row in connection.execute(query.order_by(reviews.c.document_id, reviews.c.id)).all():
+    for row in connection.execute(_REVIEWS_OR_HIDDEN if hidden else _REVIEWS, {"ids": ids}).all():
         found[row[0]].append(row)
     return {document_id: _read_together(label_set, rows) for document_id, rows in found.items()}
 

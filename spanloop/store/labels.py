@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Table, insert, select, update
+from sqlalchemy import Connection, Select, Table, bindparam, insert, select, update
 
 from spanloop import limits
 from spanloop.attributes import Attributes
@@ -99,13 +99,18 @@ class LabelSet:
         return "".join([f",{self.ids[name]}" for name in sorted(set(names))]) + ","
 
 
-def load(connection: Connection, project_id: int, *, hidden: bool = False) -> LabelSet:
-    def rows(table: Table) -> Iterable[Any]:
-        query = select(table).where(table.c.project_id == project_id).order_by(table.c.id)
-        return connection.execute(query if hidden else query.where(visible(table))).all()
+@cache
+def _rows(table: Table, hidden: bool) -> Select[*tuple[Any, ...]]:
+    query = select(table).where(table.c.project_id == bindparam("project")).order_by(table.c.id)
+    return query if hidden else query.where(visible(table))
 
-    covered = {row.id: frozenset(row.label_ids) for row in rows(coverages)}
-    label_rows = rows(labels)
+
+def load(connection: Connection, project_id: int, *, hidden: bool = False) -> LabelSet:
+    coverage_rows, label_rows = (
+        connection.execute(_rows(table, hidden), {"project": project_id}).all()
+        for table in (coverages, labels)
+    )
+    covered = {row.id: frozenset(row.label_ids) for row in coverage_rows}
     former = {row.name: FormerLabel(row.id, row.fate, row.merged_into) for row in label_rows if row.fate}
     own_names = {row.id: row.name for row in label_rows}
     return LabelSet(project_id, own_names, covered, former, attributes.load(connection, project_id))

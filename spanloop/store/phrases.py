@@ -1,14 +1,21 @@
 """The counts behind phrase memory."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, Insert, bindparam, delete, select
 
 from spanloop.memory import Decision, Tally, lead
-from spanloop.store.database import in_chunks, upsert
+from spanloop.store.database import in_chunks, upsert_in
 from spanloop.store.labels import LabelSet
 from spanloop.store.tables import phrases
+
+_WITH_LEADS = select(*phrases.c["phrase", "label_id", "accepted", "rejected", "data_version"]).where(
+    phrases.c.project_id == bindparam("project"),
+    phrases.c.accepted + phrases.c.rejected > 0,
+    phrases.c.lead.in_(bindparam("leads", expanding=True)),
+)
 
 
 def add(connection: Connection, label_set: LabelSet, change: Tally, data_version: int) -> None:
@@ -24,16 +31,16 @@ def add(connection: Connection, label_set: LabelSet, change: Tally, data_version
                 "data_version": data_version,
             }
             rows.setdefault((phrase, label), key | blank)["accepted" if accepted else "rejected"] = count
-    if not rows:
-        return
-    insert = upsert(connection, phrases)
+    if rows:
+        connection.execute(_addition(connection.dialect.name), list(rows.values()))
+
+
+@cache
+def _addition(dialect: str) -> Insert:
+    insert = upsert_in(dialect, phrases)
     sums = {name: phrases.c[name] + insert.excluded[name] for name in ("accepted", "rejected")}
-    connection.execute(
-        insert.on_conflict_do_update(
-            index_elements=list(phrases.primary_key),
-            set_={**sums, "data_version": insert.excluded.data_version},
-        ),
-        list(rows.values()),
+    return insert.on_conflict_do_update(
+        index_elements=list(phrases.primary_key), set_={**sums, "data_version": insert.excluded.data_version}
     )
 
 
@@ -44,9 +51,7 @@ def forget_unused(connection: Connection, project_id: int) -> None:
 
 
 def with_leads(connection: Connection, label_set: LabelSet, leads: Sequence[str]) -> Iterator[Decision]:
-    query = select(*phrases.c["phrase", "label_id", "accepted", "rejected", "data_version"]).where(
-        phrases.c.project_id == label_set.project_id, phrases.c.accepted + phrases.c.rejected > 0
-    )
     for chunk in in_chunks(leads):
-        for phrase, label_id, *counts in connection.execute(query.where(phrases.c.lead.in_(chunk))).all():
+        found = connection.execute(_WITH_LEADS, {"project": label_set.project_id, "leads": chunk})
+        for phrase, label_id, *counts in found.all():
             yield Decision(phrase, label_set.names[label_id], *counts)

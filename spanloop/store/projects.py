@@ -3,7 +3,7 @@
 import time
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, exists, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, select, update
 
 from spanloop.errors import ConflictError, InputError, NotFoundError
 from spanloop.limits import clean_name
@@ -28,6 +28,10 @@ class Project(NamedTuple):
 
 
 SELECT_PROJECT = select(*(projects.c[name] for name in Project._fields))
+_OWN = projects.c.id == bindparam("project")
+_BY_ID = SELECT_PROJECT.where(_OWN)
+_LOCK = _BY_ID.with_for_update(key_share=True)
+_CHANGE = update(projects).where(_OWN)
 
 
 def create(connection: Connection, name: str) -> Project:
@@ -58,13 +62,12 @@ def by_name(connection: Connection, name: str) -> Project:
 
 
 def by_id(connection: Connection, project_id: int) -> Project:
-    return Project(*connection.execute(SELECT_PROJECT.where(projects.c.id == project_id)).one())
+    return Project(*connection.execute(_BY_ID, {"project": project_id}).one())
 
 
 def lock(connection: Connection, project_id: int) -> Project:
     """Whatever changes a project's labels, reviews or models takes this lock first, so they take turns."""
-    query = SELECT_PROJECT.where(projects.c.id == project_id).with_for_update(key_share=True)
-    return Project(*connection.execute(query).one())
+    return Project(*connection.execute(_LOCK, {"project": project_id}).one())
 
 
 def listing(connection: Connection) -> list[Project]:
@@ -72,7 +75,7 @@ def listing(connection: Connection) -> list[Project]:
 
 
 def change(connection: Connection, project_id: int, **values: Any) -> None:
-    connection.execute(update(projects).where(projects.c.id == project_id).values(values))
+    connection.execute(_CHANGE, {"project": project_id, **values})
 
 
 def delete_if_unused(connection: Connection, project_id: int) -> None:

@@ -17,6 +17,7 @@ from spanloop.store.projects import Project
 from spanloop.store.requeueing import Requeueing
 from spanloop.store.tables import coverages, documents, reviews, visible
 
+_INSERT = insert(reviews)
 _UPDATE_DOCUMENT = update(documents).where(documents.c.id == bindparam("document_id"))
 
 
@@ -55,7 +56,7 @@ def append(
         "seconds": seconds,
         "repeat_key": repeat_key,
     }
-    connection.execute(insert(reviews), review_row(label_set, document_id, review) | extras)
+    connection.execute(_INSERT, review_row(label_set, document_id, review) | extras)
 
 
 def revision_with_key(
