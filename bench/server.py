@@ -1,151 +1,175 @@
-"""Time importing, reviewing, exporting and predicting, through the commands, HTTP and Python.
+"""Import, save and next, export and restart over HTTP, beside Label Studio and doccano.
 
-python -m bench.server CORPUS, where CORPUS is a JSON Lines file of sentences with spans. It is repeated, with
-a number added to each text, to make up the project sizes.
+The tools run one after another, with the same documents and the same client. The peers are installed from
+PyPI on first use.
 """
 
 import json
 import statistics
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
+import requests
 
-import spanloop
+from bench.results import table
+from bench.tools.base import Record, Rounds, SpansOf, Tool
+from bench.tools.doccano import Doccano
+from bench.tools.label_studio import LabelStudio
+from bench.tools.ours import Spanloop
 from tests import services
-from tests.installation import Installation
-from tests.travel import unlabelled, write_jsonl
 
-SIZES = (1_000, 100_000)
-ROUNDS = 200
 ANNOTATORS = 8
-PREDICTED = 2_000
-NEVER = {"SPANLOOP_RETRAIN_AFTER_REVIEWS": "100000000", "SPANLOOP_RETRAIN_EVERY_SECONDS": "100000000"}
+ROUNDS_ALONE = 100
+SECONDS_TOGETHER = 15
+SETTLING_SECONDS = 8  # a tool's workers start after its first page
+PEERS = ("label-studio", "doccano")
 
-Records = list[dict[str, Any]]
+
+class Figure(NamedTuple):
+    value: float
+    unit: str
+
+    def __str__(self) -> str:
+        return f"{self.value:,.{0 if self.value >= 100 or self.unit == '' else 1}f}{self.unit}"
 
 
-def seconds(action: Callable[[], object]) -> float:
+def seconds(action: Callable[..., object], *arguments: Any) -> float:
     started = time.perf_counter()
-    action()
+    action(*arguments)
     return time.perf_counter() - started
 
 
-def repeated(corpus: Records, count: int) -> Records:
+def made_up(corpus: Path, count: int) -> list[Record]:
+    """The corpus over and over, with a number added to each text."""
+    lines = [json.loads(line) for line in corpus.read_text().splitlines()]
     return [
         {"id": number, "text": f"{record['text']} {number}", "spans": record["spans"]}
-        for number, record in enumerate(islice(cycle(corpus), count))
+        for number, record in enumerate(islice(cycle(lines), count))
     ]
 
 
-def annotate(site: Installation, token: str, records: Records, rounds: int) -> list[float]:
-    """The time of each save and next."""
-    view = site.api(token, "/projects/plain/next", {})
-    times = []
-    for _ in range(rounds):
-        started = time.perf_counter()
-        site.api(
-            token,
-            "/projects/plain/reviews",
-            {"document": view["document"], "spans": records[view["id"]]["spans"]},
-        )
-        view = site.api(token, "/projects/plain/next", {})
-        times.append(time.perf_counter() - started)
-    return times
+def together(people: list[Callable[[SpansOf], Rounds]], spans_of: SpansOf) -> Iterator[tuple[str, Figure]]:
+    deadline = time.perf_counter() + SECONDS_TOGETHER
+
+    def work(person: Callable[[SpansOf], Rounds]) -> tuple[set[int], int, int]:
+        given, saved, failed = set(), 0, 0
+        while time.perf_counter() < deadline:
+            try:
+                for number, document in enumerate(person(spans_of)):
+                    given.add(document)
+                    saved += number > 0
+                    if time.perf_counter() > deadline:
+                        break
+            except requests.RequestException:
+                failed += 1
+        return given, saved, failed
+
+    with ThreadPoolExecutor(len(people)) as pool:
+        given, saved, failed = zip(*pool.map(work, people), strict=True)
+    elapsed = time.perf_counter() - deadline + SECONDS_TOGETHER
+    takers = Counter(document for each in given for document in each)
+    yield f"{ANNOTATORS} annotators with no think time", Figure(sum(saved) / elapsed, " rounds/s")
+    yield "documents given to two of them", Figure(sum(count > 1 for count in takers.values()), "")
+    yield "their requests that failed", Figure(sum(failed), "")
 
 
-def serving(site: Installation, records: Records) -> Iterator[tuple[str, str]]:
-    labels = ",".join({span["label"] for record in records for span in record["spans"]})
-    plain = write_jsonl(site.folder / "plain.jsonl", unlabelled(records))
-    marked = write_jsonl(site.folder / "spans.jsonl", records)
-    names = [f"annotator-{number}" for number in range(ANNOTATORS)]
-    for name in names:
-        site.run("user", "add", name)
-    tokens = [site.run("token", name).stdout.strip() for name in names]
+def measure(tool: Tool, records: list[Record]) -> Iterator[tuple[str, Figure]]:
+    labels = sorted({span["label"] for record in records for span in record["spans"]})
+    spans_of = {record["text"]: record["spans"] for record in records}.__getitem__
+    tool.set_up()
+    plain, marked = tool.create("plain", labels), tool.create("marked", labels)
+    people = [tool.annotator(f"annotator{number}", plain) for number in range(ANNOTATORS + 1)]
+    time.sleep(SETTLING_SECONDS)
 
-    yield (
-        "`import`, plain",
-        f"{seconds(lambda: site.run('import', 'plain', plain, '--labels', labels)):.1f} s",
-    )
-    yield "`import`, with spans", f"{seconds(lambda: site.run('import', 'spans', marked)):.1f} s"
-    yield "`export`", f"{seconds(lambda: site.run('export', 'spans', '-o', 'out.jsonl')):.1f} s"
-    yield "start of `serve`", f"{seconds(site.serve):.1f} s"
-    time.sleep(2)  # its workers are still starting
-    yield (
-        "save and next, median",
-        f"{1000 * statistics.median(annotate(site, tokens[0], records, ROUNDS)):.0f} ms",
-    )
-    with ThreadPoolExecutor(ANNOTATORS) as pool:
-        work = partial(annotate, site, records=records, rounds=ROUNDS // 4)
-        together = seconds(lambda: list(pool.map(work, tokens)))
-    yield (
-        f"{ANNOTATORS} annotators with no think time",
-        f"{ANNOTATORS * (ROUNDS // 4) / together:.0f} rounds/s",
-    )
+    def rate(action: Callable[..., object], *arguments: Any) -> Figure:
+        return Figure(len(records) / seconds(action, *arguments), "/s")
+
+    texts = tool.as_file({"id": record["id"], "text": record["text"]} for record in records)
+    yield "import, plain", rate(tool.upload, plain, texts)
+    next(rounds := people.pop()(spans_of))
+    times = [seconds(next, rounds) for _ in range(ROUNDS_ALONE)]
+    yield "save and next, median", Figure(1000 * statistics.median(times), " ms")
+    yield from together(people, spans_of)
+    yield "import, with spans", rate(tool.upload, marked, tool.as_file(records))
+    files = []
+    yield "export", rate(lambda: files.append(tool.download(marked)))
+    if tool.count_spans(files[0]) != sum(len(record["spans"]) for record in records):
+        raise click.ClickException(f"{tool.title} did not export every span.")
+    restarts = []
+    for _ in range(3):
+        tool.stop()
+        restarts.append(seconds(tool.start))
+    yield "restart to first page, median", Figure(1000 * statistics.median(restarts), " ms")
+    if isinstance(tool, Spanloop):
+        tool.stop()
+        (tool.folder / "plain.jsonl").write_bytes(texts)
+        (tool.folder / "marked.jsonl").write_bytes(tool.as_file(records))
+        yield "`spanloop import`, plain", rate(tool.command, "import", "plain-2", "plain.jsonl")
+        yield "`spanloop import`, with spans", rate(tool.command, "import", "marked-2", "marked.jsonl")
+        yield "`spanloop export`", rate(tool.command, "export", "marked-2", "-o", "exported.jsonl")
+        times = [seconds(tool.command, "--help") for _ in range(5)]
+        yield "`spanloop --help`", Figure(1000 * statistics.median(times), " ms")
 
 
-def predicting(site: Installation, corpus: Records) -> Iterator[tuple[str, float, float]]:
-    """For each interface, the seconds for one text and for many."""
-    site.import_records("model", corpus[:200])
-    site.run("train", "model")
-    site.run("export-model", "model", "model")
-    texts = [record["text"] for record in repeated(corpus, PREDICTED)]
-    files = [
-        write_jsonl(site.folder / f"{count}.jsonl", [{"text": text} for text in texts[:count]])
-        for count in (1, PREDICTED)
+def open_tool(name: str, stack: ExitStack, peers: Path) -> Tool:
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    tool: Tool
+    if name in PEERS:
+        tool = (Doccano if name == "doccano" else LabelStudio)(folder, peers)
+    elif name == "postgresql":
+        tool = Spanloop(folder, stack.enter_context(services.postgresql(durable=True)) + "postgres")
+    else:
+        tool = Spanloop(folder)
+    stack.callback(tool.stop)
+    return tool
+
+
+def lead(ours: Figure | None, theirs: list[Figure]) -> str:
+    if not (ours and ours.unit and theirs):
+        return ""
+    ratios = (peer.value / ours.value if ours.unit == " ms" else ours.value / peer.value for peer in theirs)
+    return f"{min(ratios):.1f}×"
+
+
+@click.command(help=__doc__)
+@click.argument("corpus", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--documents", default=100_000, show_default=True)
+@click.option("--only", multiple=True, type=click.Choice(["sqlite", "postgresql", *PEERS]))
+@click.option(
+    "--peers",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    default=Path(__file__).parent / "results",
+    help="The folder to install them in.",
+)
+def main(corpus: Path, documents: int, only: tuple[str, ...], peers: Path) -> None:
+    records = made_up(corpus, documents)
+    columns: dict[str, dict[str, Figure]] = {}
+    for name in only or ("sqlite", *PEERS, "postgresql"):
+        with ExitStack() as stack:
+            columns[name] = {}
+            for row, figure in measure(open_tool(name, stack, peers), records):
+                click.echo(f"{name}: {row}: {figure}", err=True)
+                columns[name][row] = figure
+    rows = [
+        [
+            row,
+            *(column.get(row, "") for column in columns.values()),
+            lead(
+                columns.get("sqlite", {}).get(row),
+                [columns[p][row] for p in PEERS if row in columns.get(p, ())],
+            ),
+        ]
+        for row in dict.fromkeys(row for column in columns.values() for row in column)
     ]
-    one, many = (seconds(partial(site.run, "predict", "model", file)) for file in files)
-    yield "`spanloop predict`, with start-up", one, many
-
-    site.serve()
-    token = site.run("token", "admin").stdout.strip()
-    interfaces: dict[str, Callable[[list[str]], object]] = {
-        "`POST /predict`, warm": lambda batch: site.api(token, "/projects/model/predict", {"texts": batch}),
-        "`spanloop.load(...).predict`, warm": spanloop.load(site.folder / "model").predict,
-    }
-    for name, predict in interfaces.items():
-        predict(texts[:10])
-        one = statistics.median(seconds(partial(predict, [text])) for text in texts[:30])
-        yield name, one, seconds(partial(predict, texts))
-
-
-@click.command()
-@click.argument("path", metavar="CORPUS", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def main(path: Path) -> None:
-    corpus = [json.loads(line) for line in path.read_text().splitlines()]
-
-    def new_site(stack: ExitStack, **variables: str) -> Installation:
-        site = Installation(stack.enter_context(tempfile.TemporaryDirectory()), **NEVER, **variables)
-        stack.callback(site.close)
-        return site
-
-    columns = {}
-    for database in ("SQLite", "PostgreSQL"):
-        for size in SIZES:
-            with ExitStack() as stack:
-                url = (
-                    stack.enter_context(services.postgresql(durable=True)) + "postgres"
-                    if database == "PostgreSQL"
-                    else ""
-                )
-                columns[f"{database}, {size:,}"] = dict(
-                    serving(new_site(stack, SPANLOOP_DATABASE_URL=url), repeated(corpus, size))
-                )
-    click.echo(f"| | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
-    for row in next(iter(columns.values())):
-        click.echo(f"| {row} | {' | '.join(column[row] for column in columns.values())} |")
-
-    click.echo(f"\n| | one sentence | {PREDICTED:,} sentences |\n| --- | --- | --- |")
-    with ExitStack() as stack:
-        for name, one, many in predicting(new_site(stack), corpus):
-            click.echo(f"| {name} | {1000 * one:,.0f} ms | {many:.1f} s |")
+    click.echo(table(["", *columns, "SQLite against the better peer"], rows))
 
 
 if __name__ == "__main__":
