@@ -1,6 +1,7 @@
 """Putting the Flask application together."""
 
 from datetime import UTC, datetime, timedelta
+from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
@@ -38,7 +39,8 @@ class _ModelNumberConverter(IntegerConverter):
 
 def create_app(site: Site) -> Flask:
     # In a checkout and in an installed package alike, these folders stand beside this one.
-    app = Flask(__name__, root_path=str(Path(__file__).parent.parent))
+    root = Path(__file__).parent.parent
+    app = Flask(__name__, root_path=str(root), static_url_path=f"/static/{_checksum(root / 'static')}")
     app.extensions["site"] = site
     with site.database.write() as connection:
         app.secret_key = site_values.secret(connection)
@@ -46,6 +48,7 @@ def create_app(site: Site) -> Flask:
         MAX_CONTENT_LENGTH=limits.REQUEST_BYTES,
         MAX_FORM_PARTS=10_000,
         PERMANENT_SESSION_LIFETIME=timedelta(seconds=credentials.LIFETIME_SECONDS["session"]),
+        SEND_FILE_MAX_AGE_DEFAULT=timedelta(days=365),
         SESSION_COOKIE_NAME="spanloop",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=str(site.settings.public_url).startswith("https:"),
@@ -66,6 +69,12 @@ def create_app(site: Site) -> Flask:
             app.register_blueprint(blueprint)
     app.after_request(_add_headers)
     return app
+
+
+def _checksum(folder: Path) -> str:
+    """In the address of every script, so that a browser keeps them without asking, until one changes."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:12]
 
 
 def _add_headers(response: Response) -> Response:

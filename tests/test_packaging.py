@@ -1,5 +1,6 @@
 """Spanloop installed outside the checkout."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -54,9 +55,12 @@ def test_an_installed_package_is_whole_and_serves(installation, tmp_path, source
     )
     installation.command = [environment / "bin/spanloop"]
     installation.serve()
-    for path in ("/sign-in", "/static/spanloop.css", "/static/annotate/main.js"):
+    with urllib.request.urlopen(f"{installation.url}/sign-in") as response:
+        (static,) = re.findall(r'"(/static/\w+)/spanloop.css"', response.read().decode())
+    for path in (f"{static}/spanloop.css", f"{static}/annotate/main.js"):
         with urllib.request.urlopen(installation.url + path) as response:
             assert response.read()
+            assert "max-age=31536000" in response.headers["Cache-Control"]
     installation.import_records("p", [{"text": "One."}])
     token = installation.run("token", "admin").stdout.strip()
     wait_for(lambda: "No worker" not in str(installation.api(token, "/projects/p/progress")))
