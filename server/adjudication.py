@@ -14,7 +14,7 @@ from spanloop.adjudication import Answer, Difference, Settlement
 from spanloop.excerpts import Piece, excerpt
 from spanloop.proposals import ShownSpan
 from spanloop.spans import Span
-from spanloop.store import attention, documents, labels
+from spanloop.store import attention, labels, totals
 
 from .access import allow
 from .context import current_project, current_site, current_user, reading
@@ -43,7 +43,7 @@ def queue() -> ResponseReturnValue:
             "review_queue.html",
             cases=adjudication.cases(connection, project.id, ids[:_PAGE_ROWS]),
             more=len(ids) > _PAGE_ROWS,
-            counts=documents.count(connection, project.id),
+            counts=totals.of_project(connection, project.id),
             commented=attention.count_commented(connection, project.id),
         )
 

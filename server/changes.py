@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 
 from spanloop.curating.withdrawing import SetAside, is_half_undone, undoing
-from spanloop.store import changes, import_log, jobs, members, users
+from spanloop.store import changes, import_log, jobs, members, totals, users
 from spanloop.submitting import RowId
 
 from . import outcomes
@@ -35,9 +35,7 @@ def show() -> ResponseReturnValue:
             changes=listed,
             half_undone={each.id for each in listed if is_half_undone(connection, project.id, each)},
             imports=import_log.newest(connection, project.id, _LISTED + 1, older.before_import),
-            imported=import_log.document_counts(connection, project.id)
-            if current_user().at_least("admin")
-            else {},
+            imported=totals.by_import(connection, project.id),
             listed=_LISTED,
             last_job=next(iter(jobs.newest(connection, project.id, "curate", 1)), None),
             names=users.names(connection),

@@ -10,7 +10,7 @@ from spanloop.excerpts import excerpt
 from spanloop.handout import may_open
 from spanloop.queries import Phrase
 from spanloop.ranking.reasons import explain
-from spanloop.store import browsing, documents, labels, members, predictions
+from spanloop.store import browsing, documents, labels, members, predictions, totals
 from spanloop.store.browsing import Show
 from spanloop.store.labels import LabelSet
 from spanloop.suggesting import combine
@@ -39,7 +39,7 @@ def show() -> ResponseReturnValue:
     page = min(max(request.args.get("page", 1, type=int), 1), 10**9)
     with reading() as connection:
         label_set = labels.load(connection, project.id)
-        counts = documents.count(connection, project.id)
+        counts = totals.of_project(connection, project.id)
         if "show" not in request.args and counts.documents and not counts.queued:
             query.show = "all"
             return redirect(url_for(".show", project=project.name, **query.as_query()))

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from spanloop.demo import DEMO_NAME, create_demo
 from spanloop.labelling import create_project
-from spanloop.store import documents, members
+from spanloop.store import members, totals
 from spanloop.wording import names_in
 
 from .access import allow
@@ -19,7 +19,7 @@ blueprint = Blueprint("projects", __name__)
 def index() -> ResponseReturnValue:
     with reading() as connection:
         listed = [
-            (project, documents.count(connection, project.id))
+            (project, totals.of_project(connection, project.id))
             for project in members.projects_of(connection, current_user())
         ]
     offer_demo = all(project.name != DEMO_NAME for project, _ in listed)

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 
 from spanloop import accounts, sharing
-from spanloop.store import assignments, credentials, documents, invitations, members, users
+from spanloop.store import assignments, credentials, invitations, members, totals, users
 from spanloop.store.members import MEMBER_ROLES, MemberRole
 
 from .access import allow
@@ -35,7 +35,7 @@ def show(link: str | None = None) -> ResponseReturnValue:
             invitations=invitations.unused(connection, project.id),
             link=link,
             days=credentials.LINK_DAYS,
-            waiting=documents.count(connection, project.id).waiting,
+            waiting=totals.of_project(connection, project.id).waiting,
             most_readers=sharing.MOST_READERS,
         )
 

@@ -9,7 +9,7 @@ from spanloop.exporting import ExportOptions
 from spanloop.formats.reading import FORMATS
 from spanloop.formats.writing import WRITERS
 from spanloop.importing.options import ImportOptions, ImportRequest
-from spanloop.store import documents, fields, jobs, labels, members
+from spanloop.store import documents, fields, jobs, labels, members, totals
 
 from . import downloads
 from .access import allow
@@ -80,7 +80,7 @@ def export_form(problem: str | None = None) -> ResponseReturnValue:
         page = render_template(
             "export.html",
             labels=list(labels.load(connection, project.id).ids),
-            counts=documents.count(connection, project.id),
+            counts=totals.of_project(connection, project.id),
             has_pieces=documents.any_piece(connection, project.id),
             people=members.people_in(connection, project.id),
             writers=WRITERS,

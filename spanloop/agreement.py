@@ -10,9 +10,9 @@ from sqlalchemy import Connection
 from spanloop.concord import Concord, Labels, matches
 from spanloop.evaluation import OUTCOMES, Outcomes
 from spanloop.reviews import Review, latest_verdicts
-from spanloop.store import documents, labels, users, workload
+from spanloop.store import documents, labels, totals, users, workload
 from spanloop.store.documents import Document
-from spanloop.store.workload import Work
+from spanloop.store.totals import Work
 from spanloop.text import word_offsets
 from spanloop.wording import counted
 
@@ -89,7 +89,7 @@ def report(
         people=sorted(
             (
                 _person(names[user_id], work, tally.with_final[user_id])
-                for user_id, work in workload.by_person(connection, project_id).items()
+                for user_id, work in totals.work_by_person(connection, project_id).items()
             ),
             key=lambda person: person.name,
         ),
@@ -167,7 +167,7 @@ def _person(name: str, work: Work, judged: list[Outcomes]) -> Person:
         reviewed=work.reviewed,
         flagged=work.flagged,
         skipped=work.skipped,
-        seconds=work.seconds,
-        seconds_per_document=work.seconds / work.timed if work.timed else None,
+        seconds=work.milliseconds / 1000,
+        seconds_per_document=work.milliseconds / 1000 / work.timed if work.timed else None,
         with_final=WithFinal(**dict(_match(sum(judged, Outcomes()))), documents=len(judged)),
     )

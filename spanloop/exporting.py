@@ -16,7 +16,7 @@ from spanloop.holdout import Split, split_of
 from spanloop.queries import meta_test
 from spanloop.reviews import FinalLabels, final_labels, latest_verdicts
 from spanloop.spans import Span
-from spanloop.store import changes, checks, documents, fields, labels, predictions, projects, users
+from spanloop.store import changes, checks, documents, fields, labels, predictions, projects, totals, users
 from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
 from spanloop.wording import counted, tallied
@@ -75,7 +75,7 @@ class Export:
         self._author = users.by_name(connection, options.annotator).id if options.annotator else None
         if not options.everything:
             _refuse_to_drop_reviews(connection, self._label_set, self._wanted)
-        self._counts = documents.count(connection, project_id)
+        self._counts = totals.of_project(connection, project_id)
         self._imported = predictions.ImportedSuggestions(connection, self._label_set)
         self._written = 0
         self._notes: Counter[str] = Counter()

@@ -15,9 +15,10 @@ from spanloop.reviews import OPEN_STATES, Detail, Origin, Review, Status, is_rea
 from spanloop.spans import Span
 from spanloop.store import checks, documents, labels, overlaps, pdfs, queue, users
 from spanloop.store.database import Database
-from spanloop.store.documents import Counts, Document
+from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
 from spanloop.store.projects import Project
+from spanloop.store.totals import Counts
 from spanloop.store.users import User
 from spanloop.wording import counted
 

@@ -9,7 +9,7 @@ from spanloop import effort
 from spanloop.effort import Effort
 from spanloop.evaluation import ENOUGH_SPANS, Bin, ErrorKind
 from spanloop.outlook import Gain, Outlook, Trend, outlook, trend
-from spanloop.store import documents, labels, models, progress
+from spanloop.store import labels, models, progress, totals
 from spanloop.store.labels import LabelSet
 from spanloop.store.models import Model
 from spanloop.store.projects import Project
@@ -87,7 +87,7 @@ class LearningProgress(BaseModel):
 
 def learning_progress(connection: Connection, project: Project) -> LearningProgress:
     label_set = labels.load(connection, project.id)
-    counts = documents.count(connection, project.id)
+    counts = totals.of_project(connection, project.id)
     live = models.live(connection, project)
     charted = [
         (model, {row["label_id"]: row for row in model.scores["labels"]} | {None: model.scores})

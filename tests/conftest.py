@@ -8,6 +8,7 @@ from hypothesis import settings
 from spanloop.settings import Settings
 from spanloop.site import open_site
 from tests import services
+from tests.counting import check_running_counts
 from tests.installation import SMALL_ENCODER, Installation
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -69,10 +70,16 @@ def database_url(request):
 
 @pytest.fixture
 def site(tmp_path, database_url):
-    """A test that takes this runs on both databases, each built by the migrations."""
+    """A test that takes this runs on both databases, each built by the migrations.
+
+    Whatever it does, the running counts must be right afterwards.
+    """
     site = open_site(Settings(home=tmp_path / "home", database_url=database_url))
     yield site
-    site.database.close()
+    try:
+        check_running_counts(site)
+    finally:
+        site.database.close()
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from spanloop import attribute_setup, handout
 from spanloop.errors import InputError
 from spanloop.spans import Choice, Prediction, Span, Suggestion
-from spanloop.store import attributes, documents, labels, rescoring
+from spanloop.store import attributes, labels, rescoring, totals
 from tests.measured import add_model
 from tests.projects import (
     add_records,
@@ -108,16 +108,16 @@ def test_people_who_differ_on_a_value_keep_the_span_and_need_a_ruling(site, decl
         site, project, toned("bad", "Good", None), annotator="bob", attributes=TONE * (not declared_first)
     )
     assert learnt(site, project) == [None, "good", "good"]
-    assert ask(site, documents.count, project.id).disputed == 1
+    assert ask(site, totals.of_project, project.id).disputed == 1
     assert stored_documents(site, project)[0].example.known.spans == (ADA,)
     assert len(exported(site, project)) == 2
 
     ask(site, attribute_setup.remove, project.id, "tone")
-    assert ask(site, documents.count, project.id).disputed == 0
+    assert ask(site, totals.of_project, project.id).disputed == 0
     ask(site, attribute_setup.declare, project.id, "tone", ["good", "bad"])
     first = stored_documents(site, project)[0]
     review(site, project, make_user(site, "reviewer"), first.id, [span(*ADA, tone="bad")], ruling=True)
-    assert (learnt(site, project)[0], ask(site, documents.count, project.id).disputed) == ("bad", 0)
+    assert (learnt(site, project)[0], ask(site, totals.of_project, project.id).disputed) == ("bad", 0)
 
 
 def test_suggestions_bring_their_values_and_teach_none(site):

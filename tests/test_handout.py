@@ -6,7 +6,7 @@ import pytest
 from spanloop import handout
 from spanloop.errors import ConflictError, ForbiddenError
 from spanloop.spans import Prediction, Suggestion
-from spanloop.store import documents, labels, models, projects, queue, rescoring
+from spanloop.store import labels, models, projects, queue, rescoring, totals
 from tests.projects import (
     exported,
     make_project,
@@ -35,7 +35,7 @@ def take(site):
 def why_empty(site, project, user):
     with site.database.read() as connection:
         return handout.why_empty(
-            documents.count(connection, project.id), queue.waiting(connection, project.id, user.id)
+            totals.of_project(connection, project.id), queue.waiting(connection, project.id, user.id)
         )
 
 

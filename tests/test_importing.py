@@ -14,7 +14,7 @@ from spanloop.importing import run
 from spanloop.importing.options import ImportOptions
 from spanloop.importing.run import import_records
 from spanloop.labelling import rename_label
-from spanloop.store import documents, imports, jobs, labels, tables
+from spanloop.store import imports, jobs, labels, tables, totals
 from tests.projects import (
     add_records,
     exported,
@@ -102,7 +102,7 @@ def test_rows_stay_hidden_until_the_last_commit(site, small_batches):
 
     def look(fraction, message):
         with site.database.read() as connection:
-            counts = documents.count(connection, project.id)
+            counts = totals.of_project(connection, project.id)
             names = list(labels.load(connection, project.id).ids)
         first = next_document(site.database, project, user, random.Random(0))
         second = next_document(site.database, project, user, random.Random(0), [first.document])

@@ -11,7 +11,7 @@ from spanloop.exporting import Export, ExportOptions
 from spanloop.fields import reviewing
 from spanloop.labelling import add_label, rename_label
 from spanloop.reviews import readers
-from spanloop.store import checks, documents, labels, members, queue
+from spanloop.store import checks, documents, labels, members, queue, totals
 from spanloop.store.browsing import Filter
 from tests.curating.checking import finals, run
 from tests.projects import (
@@ -50,7 +50,7 @@ def work(site, project, user, spans=()):
 
 def why_empty(site, project, user):
     return handout.why_empty(
-        ask(site, documents.count, project.id), ask(site, queue.waiting, project.id, user.id)
+        ask(site, totals.of_project, project.id), ask(site, queue.waiting, project.id, user.id)
     )
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from spanloop import activity, handout, memory
 from spanloop.handout import View
-from spanloop.store import documents, labels, phrases, queue, reviews
+from spanloop.store import labels, phrases, queue, totals
 from spanloop.store.users import Role
 from spanloop.submitting import RowId, Submission, submit
 
@@ -98,14 +98,14 @@ def progress() -> Progress:
     """Counts, jobs under way, and anything that holds the project up."""
     project, user = current_project(), current_user()
     with reading() as connection:
-        counts = documents.count(connection, project.id)
+        counts = totals.of_project(connection, project.id)
         waiting = queue.waiting(connection, project.id, user.id)
         notices = activity.notices(connection, project, current_site().settings)
         return Progress(
             documents=counts.documents,
             reviewed=counts.done,
             queued=counts.queued,
-            mine=reviews.count_by_person(connection, project.id, user.id),
+            mine=totals.work_of(connection, project.id, user.id).reviewed,
             skipped=waiting.skipped,
             empty=handout.why_empty(counts, waiting),
             model=project.live_model,

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from spanloop import labelling
-from spanloop.store import documents, labels, members, projects
+from spanloop.store import labels, members, projects, totals
 
 from ..context import current_project, current_user, reading, writing
 from .routing import Page, Paging, endpoint, page_of
@@ -29,7 +29,7 @@ def _described(connection: Connection, project_id: int) -> Project:
         guidelines=project.guidelines,
         encoder=project.encoder,
         model=project.live_model,
-        counts=documents.count(connection, project.id)._asdict(),
+        counts=totals.of_project(connection, project.id)._asdict(),
     )
 
 

@@ -6,7 +6,16 @@ from pydantic import BaseModel, Field
 
 from spanloop import accounts, sharing
 from spanloop.sharing import Overlap
-from spanloop.store import assignments, checks, documents, invitations, labels, members, projects, users
+from spanloop.store import (
+    assignments,
+    checks,
+    invitations,
+    labels,
+    members,
+    projects,
+    totals,
+    users,
+)
 from spanloop.store.members import MemberRole
 from spanloop.store.users import Role
 
@@ -64,7 +73,7 @@ def _team() -> Team:
                 for each in invitations.unused(connection, project.id)
             ],
             overlap=Overlap(percent=round(100 * project.overlap_share, 10), people=project.overlap_people),
-            waiting=documents.count(connection, project.id).waiting,
+            waiting=totals.of_project(connection, project.id).waiting,
         )
 
 

@@ -24,7 +24,7 @@ from spanloop.importing.report import KEPT, ImportReport
 from spanloop.memory import Tally, votes
 from spanloop.reviews import Review, final_labels, latest_verdicts
 from spanloop.sources import managing
-from spanloop.store import documents, imports, jobs, labels, pdfs, predictions, projects, reviews
+from spanloop.store import documents, imports, jobs, labels, pdfs, predictions, projects, reviews, totals
 from spanloop.store.documents import Document
 from spanloop.text import fingerprint
 
@@ -120,7 +120,8 @@ class Staging:
         )
         self.votes.update(reviews.retract(twin for twin in own_twins if twin.import_id == self.id))
 
-        imports.reveal(connection, self.id)
+        with totals.REVIEWS.changing(connection, changed):
+            imports.reveal(connection, self.id)
         label_set = labels.load(connection, project.id)
         imports.hold_out(connection, twins, self.order)
         after = documents.by_ids(connection, label_set, changed)

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Text, exists, func, insert, or
 from spanloop.errors import NotFoundError
 from spanloop.reviews import Review
 from spanloop.store import documents as document_rows
-from spanloop.store import labels, projects
+from spanloop.store import labels, projects, totals
 from spanloop.store import reviews as review_rows
 from spanloop.store.bulk import insert_many
 from spanloop.store.documents import REVIEW_COLUMNS, Document, read_review
@@ -93,7 +93,8 @@ def add_reviews(
         | {"coverage_id": coverage_ids[review.covered], "change_id": change_id}
         for document, review in given
     ]
-    insert_many(connection, reviews, rows)
+    with totals.REVIEWS.changing(connection, [document.id for document, _ in given]):
+        insert_many(connection, reviews, rows)
     review_rows.settle(
         connection,
         projects.by_id(connection, label_set.project_id),
@@ -109,7 +110,8 @@ def revising(connection: Connection, project_id: int, ids: Sequence[int]) -> Ite
     project = projects.lock(connection, project_id)
     label_set = labels.load(connection, project_id)
     votes = review_rows.retract(document_rows.by_ids(connection, label_set, ids))
-    yield
+    with totals.REVIEWS.changing(connection, ids):
+        yield
     after = document_rows.by_ids(connection, label_set, ids)
     review_rows.settle(connection, project, label_set, votes, after)
 

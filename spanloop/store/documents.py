@@ -1,9 +1,9 @@
 """Reading documents together with their reviews."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, func, select
 
@@ -98,17 +98,6 @@ class Document:
         return Example(self.text, final.known, attributes=known_values(keys, self.attributes))
 
 
-class Counts(NamedTuple):
-    documents: int
-    queued: int
-    done: int
-    held_out_done: int
-    flagged: int
-    disputed: int
-    waiting: int
-    """Of the queued ones, those that have some of their reviews."""
-
-
 def by_id(connection: Connection, label_set: LabelSet, document_id: int) -> Document:
     for document in by_ids(connection, label_set, [document_id]):
         return document
@@ -155,22 +144,6 @@ def reviewed_without(
         return iter(())
     reviewed = exists().where(reviews.c.document_id == documents.c.id, reviews.c.coverage_id.in_(lacking))
     return _scan(connection, label_set, [reviewed])
-
-
-def count(connection: Connection, project_id: int) -> Counts:
-    query = (
-        select(documents.c.state, documents.c.held_out, func.count())
-        .where(documents.c.project_id == project_id, visible(documents))
-        .group_by(documents.c.state, documents.c.held_out)
-    )
-    states: Counter[str] = Counter()
-    held_out_done = 0
-    for state, held_out, number in connection.execute(query):
-        states[state] += number
-        held_out_done += number if held_out and state == "done" else 0
-    queued = sum(states[state] for state in OPEN_STATES)
-    rest = (states[state] for state in ("flagged", "disputed", "waiting"))
-    return Counts(states.total(), queued, states["done"], held_out_done, *rest)
 
 
 def count_labelled(connection: Connection, project_id: int, *, held_out: bool, most: int) -> int:

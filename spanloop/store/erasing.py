@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, exists, func, or_, select, update
 
 from spanloop.formats.records import piece_id
 from spanloop.store import documents as document_rows
-from spanloop.store import labels, pdfs, phrases, word_index
+from spanloop.store import labels, pdfs, phrases, totals, word_index
 from spanloop.store import projects as project_rows
 from spanloop.store.database import Database, in_chunks
 from spanloop.store.jobs import Job, Kind
@@ -127,7 +127,10 @@ def delete_documents(connection: Connection, project_id: int, ids: Sequence[int]
     """A few at a time. All else that is kept about a document goes with its row."""
     project = project_rows.lock(connection, project_id)
     label_set = labels.load(connection, project_id)
-    votes = retract(document_rows.by_ids(connection, label_set, ids))
+    own = list(document_rows.by_ids(connection, label_set, ids))
+    votes = retract(own)
+    for share in (totals.STATES, totals.REVIEWS):
+        share.remove(connection, [document.id for document in own])
     phrases.add(connection, label_set, votes, project.data_version)
     pdfs.forget_sources(connection, project_id, ids)
     connection.execute(delete(documents).where(documents.c.project_id == project_id, documents.c.id.in_(ids)))

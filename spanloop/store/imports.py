@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, exists, insert, select, up
 
 from spanloop.errors import ConflictError
 from spanloop.reviews import OPEN_STATES
-from spanloop.store import word_index
+from spanloop.store import totals, word_index
 from spanloop.store.bulk import insert_many
 from spanloop.store.database import Database, in_chunks
 from spanloop.store.tables import (
@@ -46,6 +46,7 @@ def add_documents(
     insert_many(connection, documents, rows)
     inserted = select(documents.c.user_key, documents.c.id).where(own, documents.c.id > last_id)
     ids = {row[0]: row[1] for row in connection.execute(inserted).all()}
+    totals.STATES.add(connection, list(ids.values()))
     word_index.add(
         connection, ((ids[row["user_key"]], row["project_id"], row["text"], row["meta"]) for row in rows)
     )
@@ -67,7 +68,8 @@ def add_documents(
 
 
 def add_reviews(connection: Connection, import_id: int, rows: list[dict[str, Any]]) -> None:
-    insert_many(connection, reviews, [row | {"import_id": import_id} for row in rows])
+    with totals.REVIEWS.changing(connection, list({row["document_id"] for row in rows})):
+        insert_many(connection, reviews, [row | {"import_id": import_id} for row in rows])
 
 
 def refresh_statistics(connection: Connection) -> None:
@@ -97,7 +99,8 @@ def twins_of_held_out(connection: Connection, project_id: int, also: Iterable[in
 
 def hold_out(connection: Connection, ids: Sequence[int], order: random.Random) -> None:
     for chunk in in_chunks(ids):
-        connection.execute(update(documents).where(documents.c.id.in_(chunk)).values(held_out=True))
+        with totals.STATES.changing(connection, chunk):
+            connection.execute(update(documents).where(documents.c.id.in_(chunk)).values(held_out=True))
     if ids:
         moved = (
             update(tasks)

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from spanloop.memory import Tally, votes
 from spanloop.reviews import OPEN_STATES, FinalLabels, Review
-from spanloop.store import checks, field_answers, labels, phrases, projects
+from spanloop.store import checks, field_answers, labels, phrases, projects, totals
 from spanloop.store.database import in_chunks
 from spanloop.store.documents import Document, by_ids, reviewed_without
 from spanloop.store.labels import LabelSet
@@ -56,7 +56,8 @@ def append(
         "seconds": seconds,
         "repeat_key": repeat_key,
     }
-    connection.execute(_INSERT, review_row(label_set, document_id, review) | extras)
+    with totals.REVIEWS.changing(connection, [document_id]):
+        connection.execute(_INSERT, review_row(label_set, document_id, review) | extras)
 
 
 def revision_with_key(
@@ -69,16 +70,6 @@ def revision_with_key(
         if tuple(row) == (user_id, repeat_key):
             return revision
     return None
-
-
-def count_by_person(connection: Connection, project_id: int, user_id: int) -> int:
-    query = (
-        select(func.count(reviews.c.document_id.distinct()))
-        .join(documents)
-        .where(reviews.c.user_id == user_id, reviews.c.status == "done", documents.c.project_id == project_id)
-        .where(reviews.c.coverage_id.is_not(None), visible(reviews))
-    )
-    return connection.execute(query).scalar_one()
 
 
 def retract(before: Iterable[Document]) -> Tally:
@@ -114,7 +105,8 @@ def settle(
             change.update(votes(document.text, final.known))
             data_version += 1
     for chunk in in_chunks(rows):
-        connection.execute(_UPDATE_DOCUMENT, list(chunk))
+        with totals.STATES.changing(connection, [row["document_id"] for row in chunk]):
+            connection.execute(_UPDATE_DOCUMENT, list(chunk))
     requeueing.write(connection)
     field_answers.forget(connection, [row["document_id"] for row in rows if row["state"] not in OPEN_STATES])
     phrases.add(connection, label_set, change, data_version)
