@@ -2,7 +2,16 @@
 
 import { keysOf, valuesOf } from "./attributes.js";
 import { ActiveClock } from "./clock.js";
-import { contains, extentOf, identity, outerFirst, overlap, sameExtent, shortestFirst } from "./extents.js";
+import {
+  byPlace,
+  contains,
+  extentOf,
+  identity,
+  outerFirst,
+  overlap,
+  sameExtent,
+  shortestFirst,
+} from "./extents.js";
 import { Words } from "./words.js";
 
 /**
@@ -71,9 +80,20 @@ export class Editor {
     return this.canUndo || this.canRedo;
   }
 
-  /** The unconfirmed spans, least certain first. */
   get doubts() {
-    return this.marks.filter((mark) => !mark.confirmed).sort((a, b) => certainty(a) - certainty(b));
+    return this.doubtsIn({ start: 0, end: Infinity });
+  }
+
+  /**
+   * The unconfirmed spans in an area, least certain first.
+   * @param {Extent} area
+   */
+  doubtsIn(area) {
+    return this.marks
+      .filter((mark) => !mark.confirmed && overlap(mark, area))
+      .map((mark) => ({ mark, sure: certainty(mark) }))
+      .sort((first, second) => first.sure - second.sure)
+      .map(({ mark }) => mark);
   }
 
   /**
@@ -179,10 +199,11 @@ export class Editor {
    */
   labelEverywhere(extent, label) {
     const occurrences = this.words.occurrences(extent);
+    const marksAt = byPlace(this.marks);
     const removed = [];
     const added = [];
     for (const place of occurrences) {
-      const covering = this.marks.filter((mark) => contains(mark, place));
+      const covering = marksAt(place).filter((mark) => contains(mark, place));
       const old = covering.find((mark) => sameExtent(mark, place));
       if (!old && covering.length > 0 && !sameExtent(place, extent)) continue;
       if (old) removed.push(old);
@@ -225,9 +246,9 @@ export class Editor {
         this.select(focus && (this.marks.find((mark) => sameExtent(mark, focus)) ?? extentOf(focus)));
       return;
     }
-    const seen = [...this.#offered.values(), ...this.marks];
+    const seenAt = byPlace([...this.#offered.values(), ...this.marks]);
     const added = view.suggestions
-      .filter((fresh) => !seen.some((span) => overlap(span, fresh)))
+      .filter((fresh) => seenAt(fresh).length === 0)
       .map((fresh) => this.#suggested(fresh));
     this.#offer(added);
     for (const step of [this, ...this.#past, ...this.#future]) {

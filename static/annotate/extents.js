@@ -45,3 +45,20 @@ export function countLeading(items, passes) {
   }
   return low;
 }
+
+/**
+ * A function that finds the spans that overlap an extent, without going through them all.
+ * @template {Extent} Item
+ * @param {Item[]} spans
+ * @returns {(extent: Extent) => Item[]}
+ */
+export function byPlace(spans) {
+  const sorted = [...spans].sort(outerFirst);
+  const furthestEnds = [0];
+  for (const [index, { end }] of sorted.entries()) furthestEnds.push(Math.max(furthestEnds[index], end));
+  return (extent) => {
+    const first = countLeading(sorted, (_, index) => furthestEnds[index + 1] <= extent.start);
+    const beyond = countLeading(sorted, ({ start }) => start < extent.end);
+    return sorted.slice(first, beyond).filter((span) => overlap(span, extent));
+  };
+}

@@ -66,8 +66,9 @@ export class Workbench {
       if (wasEmpty && !document.querySelector("dialog[open]")) this.takeFocus();
       if (!document.hidden) editor?.clock.tick();
     }
+    this.paint();
     if (editor && !editor.focusChosen && (isNew || !editor.touched)) this.#keepFirstFocusInView(editor);
-    this.update();
+    this.#onUpdate();
   }
 
   /**
@@ -75,9 +76,10 @@ export class Workbench {
    * @param {Editor} editor
    */
   #keepFirstFocusInView(editor) {
+    const focus = editor.doubtsIn(this.sheet.inView())[0] ?? null;
+    if (focus === editor.focus) return;
+    editor.focus = focus;
     this.paint();
-    const inView = this.sheet.inView();
-    editor.focus = editor.doubts.find((mark) => overlap(mark, inView)) ?? null;
   }
 
   takeFocus() {
