@@ -2,11 +2,12 @@
 
 from urllib.parse import urlsplit
 
-from flask import Flask, flash, jsonify, redirect, render_template, request, url_for
+from flask import Flask, flash, g, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, InternalServerError, RequestEntityTooLarge, Unauthorized
 
+from spanloop import disk
 from spanloop.errors import ConflictError, ForbiddenError, NotFoundError, SpanloopError, UnavailableError
 
 from .context import is_api
@@ -46,6 +47,8 @@ def _http(error: HTTPException) -> ResponseReturnValue:
         return redirect(url_for("auth.sign_in", next=wanted), 303)
     if isinstance(error, RequestEntityTooLarge):
         return _respond(413, "This is more than the server takes in one request. Send it in smaller parts.")
+    if isinstance(error, InternalServerError) and disk.is_full(error.original_exception):
+        return _respond(503, disk.FULL)
     if isinstance(error, InternalServerError):
         return _respond(500, "Something went wrong on the server. Its log has the details.")
     return _respond(error.code or 500, str(error.description))
@@ -55,6 +58,8 @@ def _respond(status: int, message: str, code: str | None = None) -> ResponseRetu
     if is_api():
         body = jsonify(error={"code": code or _CODE.get(status, "error"), "message": message})
         return body, status, {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    if status >= 500:
+        g.pop("project", None)  # its menu needs the database, which may be what failed
     return render_template("error.html", status=status, message=message), status
 
 

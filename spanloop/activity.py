@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection
 
+from spanloop import disk
 from spanloop.schedule import reviews_until_training, why_not_trainable
 from spanloop.settings import Settings
 from spanloop.store import documents, jobs, workers
@@ -36,7 +37,11 @@ class Notice(NamedTuple):
 
 def notices(connection: Connection, project: Project, settings: Settings) -> list[Notice]:
     unfinished = [job for job in jobs.unfinished(connection, project.id) if job.kind in TITLES]
-    found = [_under_way(job) for job in unfinished]
+    # However many jobs share a rescoring, one speaks for it.
+    scoring = sorted(
+        (job for job in unfinished if job.kind == "score"), key=lambda job: job.state != "running"
+    )
+    found = [_under_way(job) for job in unfinished if job not in scoring[1:]]
     for kind, title in TITLES.items():
         for job in jobs.newest(connection, project.id, kind, 1):
             is_old = kind not in _RETRIED and (job.finished_at or 0) < time.time() - _SHOWN_FAILURE_SECONDS
@@ -45,6 +50,8 @@ def notices(connection: Connection, project: Project, settings: Settings) -> lis
                 found.append(Notice("error", f"{title} failed: {first_line}"))
     if problem := worker_problem(connection, settings, "batch"):
         found.append(Notice("warning", f"{problem} Annotating goes on; uploads and training wait."))
+    if shortage := disk.warning(settings.home):
+        found.append(Notice("warning", shortage))
     if not project.live_model and not unfinished and (wait := _wait_for_model(connection, project, settings)):
         found.append(Notice("info", wait))
     return found
@@ -73,6 +80,9 @@ def _under_way(job: Job) -> Notice:
     title = TITLES[job.kind]
     if job.cancelling:
         return Notice("info", f"{title} is stopping.")
+    if job.state == "queued" and job.attempt:
+        return Notice("warning", f"{title} was interrupted, and will start again. {job.message}", job=job)
     if job.state == "queued":
         return Notice("info", f"{title} is waiting for a worker.", job=job)
-    return Notice("info", f"{title}: {job.message or 'starting'}", job.progress, job)
+    again = ", started again after an interruption" if job.attempt > 1 else ""
+    return Notice("info", f"{title}{again}: {job.message or 'starting'}", job.progress, job)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -30,6 +30,18 @@ class Assessment:
     errors: list[tuple[int, Difference]]
     figures: dict[str, Any]
     """For `models.scores`. Labels can be renamed, so they go by id."""
+
+    @property
+    def by_document(self) -> dict[int, Outcomes]:
+        return dict(zip(self.document_ids, self.outcomes, strict=True))
+
+
+class Basis(NamedTuple):
+    """What a model was trained from."""
+
+    documents: int
+    encoder: str
+    data_epoch: int
 
 
 def assess(
@@ -69,29 +81,41 @@ def assess(
     return Assessment(label_set, list(held_out), outcomes, errors, figures)
 
 
-def record(connection: Connection, project_id: int, model: Model, assessment: Assessment) -> None:
-    """Once the model has its row, and older ones have been pruned."""
+def gain(connection: Connection, basis: Basis, assessment: Assessment) -> dict[str, Any] | None:
+    """How much better a new model is than one that had about half its reviews, if there is one."""
     label_set = assessment.label_set
-    progress.save_errors(connection, label_set, model.number, assessment.errors)
+    comparable = _comparable(connection, label_set.project_id, basis)
+    rivals = [each for each in comparable if 0 < each.documents <= _MOST_SHARE * basis.documents]
+    if not rivals:
+        return None
+    rival = min(reversed(rivals), key=lambda each: abs(each.documents - basis.documents / 2))
+    found = _gain(assessment.by_document, progress.outcomes(connection, label_set, rival.number), label_set)
+    return found and found | {"from_reviews": rival.documents, "to_reviews": basis.documents}
+
+
+def record(
+    connection: Connection,
+    project_id: int,
+    model: Model,
+    assessment: Assessment,
+    gained: dict[str, Any] | None,
+) -> None:
+    """Once the model has its row, and older ones have been pruned."""
+    progress.save_errors(connection, assessment.label_set, model.number, assessment.errors)
     if model.scores.get("thorough"):  # what it gained is not owed to more reviews
         return
-    outcomes = dict(zip(assessment.document_ids, assessment.outcomes, strict=True))
-    earlier = progress.measured_models(connection, project_id)
-    comparable = [
-        each
-        for each in earlier
-        if (each.encoder, each.data_epoch) == (model.encoder, model.data_epoch)
-        and each.documents >= _FEWEST_SHARE * model.documents
-    ]
-    rivals = [each for each in comparable if 0 < each.documents <= _MOST_SHARE * model.documents]
-    gain = None
-    if rival := min(
-        reversed(rivals), key=lambda each: abs(each.documents - model.documents / 2), default=None
-    ):
-        gain = _gain(outcomes, progress.outcomes(connection, label_set, rival.number), label_set)
-        gain = gain and gain | {"from_reviews": rival.documents, "to_reviews": model.documents}
+    comparable = _comparable(connection, project_id, Basis(model.documents, model.encoder, model.data_epoch))
     progress.keep_results(connection, project_id, _milestones(comparable))
-    progress.save_results(connection, label_set, model.number, outcomes, gain)
+    progress.save_results(connection, assessment.label_set, model.number, assessment.by_document, gained)
+
+
+def _comparable(connection: Connection, project_id: int, basis: Basis) -> list[Measured]:
+    return [
+        each
+        for each in progress.measured_models(connection, project_id)
+        if (each.encoder, each.data_epoch) == (basis.encoder, basis.data_epoch)
+        and each.documents >= _FEWEST_SHARE * basis.documents
+    ]
 
 
 def _with_intervals(outcomes: Sequence[Outcomes], label_set: LabelSet) -> dict[str, Any]:

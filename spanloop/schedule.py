@@ -1,13 +1,14 @@
 """When work starts by itself. The schedule lives in SQL, and any worker advances it."""
 
 import time
+from collections.abc import Collection
 
 from sqlalchemy import Connection
 
 from spanloop.errors import ConflictError
 from spanloop.settings import Settings
 from spanloop.sources import managing, weak
-from spanloop.store import documents, fields, imports, jobs, models, projects, rescoring
+from spanloop.store import documents, fields, jobs, models, projects, rescoring
 from spanloop.store.database import Database
 from spanloop.store.projects import Project
 
@@ -16,6 +17,8 @@ FEWEST_TRAINING_DOCUMENTS = 5
 _GROWTH_WORTH_TRAINING = 0.2
 _MOST_REVIEWS_BETWEEN_ROUNDS = 30
 NEAR_SECONDS = 1800
+MENDING = {"mending": True}
+"""The parameters of a training that goes ahead only if the live model is damaged."""
 
 
 def why_not_trainable(connection: Connection, project_id: int) -> str | None:
@@ -75,31 +78,46 @@ def start_afresh(connection: Connection, project_id: int) -> None:
     models.unchoose(connection, project_id)  # no newer model could be shown to beat it
 
 
-def advance(database: Database, settings: Settings) -> None:
+def request_mending(database: Database, settings: Settings, project_id: int) -> None:
+    """The live model has failed to load or run. It asks seldom, in case the fault is the worker's."""
     with database.read() as connection:
-        silent = jobs.silent(connection)
-        due = [
-            project.id for project in projects.listing(connection) if _is_due(connection, project, settings)
-        ]
-    if silent:
-        take_back_silent_jobs(database)
-    for project_id in due:
+        if why_not_trainable(connection, project_id):
+            return
+    with database.write() as connection:
+        projects.lock(connection, project_id)
+        lately = time.time() - settings.retrain_every_seconds
+        if not any(
+            job.finished_at is None or (job.parameters == MENDING and job.finished_at > lately)
+            for job in jobs.newest(connection, project_id, "train", 1)
+        ):
+            jobs.enqueue(connection, project_id, "train", MENDING)
+
+
+def advance(database: Database, settings: Settings) -> None:
+    # What is needed is found out first, since in a large project that takes too long to keep others waiting.
+    with database.read() as connection:
+        due = {
+            project: _needs(connection, project)
+            for project in projects.listing(connection)
+            if _is_due(connection, project, settings)
+        }
+    for project, needs in due.items():
         with database.write() as connection:
             # Several workers may have seen it due. The first to get the lock restarts count and timer.
-            project = projects.lock(connection, project_id)
-            if _is_due(connection, project, settings):
-                _start_work(connection, project)
+            if projects.lock(connection, project.id).attempted_at == project.attempted_at:
+                note_attempt(connection, project)
+                for kind in needs:
+                    if kind == "score":
+                        jobs.enqueue_rest(connection, project.id)
+                    else:
+                        jobs.enqueue_once(connection, project.id, kind)
 
 
-def take_back_silent_jobs(database: Database) -> None:
-    abandoned = []
+def take_back_silent_jobs(database: Database, among: Collection[int] | None = None) -> None:
     with database.write() as connection:
         for job in jobs.silent(connection):
-            jobs.give_back(connection, job)
-            if job.kind == "import":
-                abandoned += imports.unfinished(connection, job.project_id)
-    for import_id in abandoned:
-        imports.discard(database, import_id)
+            if among is None or job.id in among:
+                jobs.give_back(connection, job, died=True)
 
 
 def reviews_until_training(project: Project, settings: Settings) -> int:
@@ -124,12 +142,11 @@ def _is_due(connection: Connection, project: Project, settings: Settings) -> boo
     return not any(job.kind == "train" for job in jobs.unfinished(connection, project.id))
 
 
-def _start_work(connection: Connection, project: Project) -> None:
+def _needs(connection: Connection, project: Project) -> list[jobs.Kind]:
     trained = max((model.data_version for model in models.newest(connection, project.id, 1)), default=0)
-    if project.data_version > trained and not why_not_trainable(connection, project.id):
-        jobs.enqueue(connection, project.id, "train", {})
-    if project.live_model and rescoring.any_stale(connection, project):
-        jobs.enqueue_once(connection, project.id, "score")
-    managing.resume(connection, project.id)
-    note_attempt(connection, project)
-    jobs.forget_old(connection)
+    needed: dict[jobs.Kind, bool] = {
+        "train": project.data_version > trained and not why_not_trainable(connection, project.id),
+        "score": bool(project.live_model) and rescoring.any_stale(connection, project),
+        "teach": managing.has_work(connection, project.id),
+    }
+    return [kind for kind in needed if needed[kind]]

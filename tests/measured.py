@@ -44,5 +44,6 @@ def add_model(site, project, scores=None, *, reviews=100, find=None, choose=None
         projects.change(connection, project.id, live_model=model.number)
         if find:
             models.prune(connection, project.id)
-            assessing.record(connection, project.id, model, measured)
+            gain = assessing.gain(connection, assessing.Basis(reviews, "tiny", project.data_epoch), measured)
+            assessing.record(connection, project.id, model, measured, gain)
     return model

@@ -18,7 +18,7 @@ def need(program, search=()):
     return found or pytest.skip(f"needs {program}")
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
@@ -31,34 +31,49 @@ def free_port():
         return listener.getsockname()[1]
 
 
+class PostgresqlServer:
+    def __init__(self, folder, durable):
+        debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
+        self._programs = Path(need("initdb", debian)).resolve().parent
+        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+        self._folder = folder
+        port = free_port()
+        self._options = f"-h 127.0.0.1 -p {port} -k {folder} -c fsync={durable}"
+        self.url = f"postgresql://spanloop@127.0.0.1:{port}/"
+        """It lacks only the database's name."""
+        if self._user:
+            shutil.chown(folder, self._user)
+        self._run("initdb", "-U", "spanloop", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+
+    def start(self):
+        self._run("pg_ctl", "-o", self._options, "-l", f"{self._folder}/log", "start")
+
+    def stop(self):
+        """As in a crash: it has to recover when it starts again."""
+        if Path(self._folder, "data", "postmaster.pid").exists():
+            self._run("pg_ctl", "-m", "immediate", "stop")
+
+    def _run(self, program, *arguments):
+        command = [self._programs / program, "-D", f"{self._folder}/data", *arguments]
+        subprocess.run(command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
+
+
+@contextmanager
+def running_postgresql(durable=False):
+    with tempfile.TemporaryDirectory() as folder:
+        server = PostgresqlServer(folder, durable)
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
 @contextmanager
 def postgresql(durable=False):
     """Yields a URL that lacks only the database's name."""
-    debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-    programs = Path(need("initdb", debian)).resolve().parent
-    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            command = [programs / program, "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        port = free_port()
-        run("initdb", "-U", "spanloop", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
-        run(
-            "pg_ctl",
-            "-o",
-            f"-h 127.0.0.1 -p {port} -k {folder} -c fsync={durable}",
-            "-l",
-            f"{folder}/log",
-            "start",
-        )
-        try:
-            yield f"postgresql://spanloop@127.0.0.1:{port}/"
-        finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+    with running_postgresql(durable) as server:
+        yield server.url
 
 
 class RedisServer:

@@ -12,7 +12,6 @@ from spanloop import trained
 from spanloop.activity import worker_problem
 from spanloop.errors import SpanloopError
 from spanloop.model.hardware import best_device, describe, has_bfloat16
-from spanloop.model.inference import predict
 from spanloop.site import Site, open_site
 from spanloop.store import jobs, projects
 
@@ -73,9 +72,7 @@ def _live_models(site: Site) -> Iterator[Finding]:
     with site.database.read() as connection:
         with_models = [project for project in projects.listing(connection) if project.live_model]
     for project in with_models:
-        try:
-            list(predict(trained.load_live(site, project.id), ["A short trial."]))
-        except SpanloopError as error:
-            yield "fault", f"Project {project.name}: {error}"
+        if damage := trained.damage(site, project.id):
+            yield "fault", f"Project {project.name}: {damage}"
         else:
             yield "ok", f"Project {project.name}: model {project.live_model} loads and predicts."

@@ -24,7 +24,7 @@ from spanloop.model.inference import predict
 from spanloop.sources import weak
 from spanloop.sources.stored_rules import stored_rules
 from spanloop.spans import Example, Known, Prediction
-from spanloop.store import fields
+from spanloop.store import fields, recency
 from spanloop.store.models import Model
 from spanloop.text import fingerprint
 from spanloop.wording import counted
@@ -71,6 +71,7 @@ class FieldTraining:
             characters=_MEASURED_CHARACTERS,
             reviewed=snapshot.held_out,
         )
+        self._reviewed = recency.reviewed_among(connection, list(self._training))
         self._sources_teach = weak.can_teach(connection, snapshot.project.id)
         self._rival = None
         with suppress(ModelError):  # a damaged model is mended by training
@@ -109,8 +110,10 @@ class FieldTraining:
         held_out = {
             key: replace(each, known=self._held_out[key].known) for key, each in snapshot.held_out.items()
         }
-        last_reviews = dict.fromkeys(training, 0) | snapshot.last_reviews
-        return replace(snapshot, training=training, held_out=held_out, last_reviews=last_reviews)
+        unreviewed = sum(key not in self._reviewed for key in training)
+        return replace(
+            snapshot, training=training, held_out=held_out, documents=snapshot.documents + unreviewed
+        )
 
     def _marked(self, case: Case) -> Known:
         known, finder = case.known, Finder(case.text)

@@ -1,17 +1,23 @@
 """The one way that a job is run, whoever started it."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
-from spanloop import schedule
-from spanloop.errors import SpanloopError
+from sqlalchemy import Connection
+
+from spanloop import disk, schedule
+from spanloop.errors import ModelError, SpanloopError, UnavailableError
 from spanloop.site import Site
 from spanloop.store import jobs
 from spanloop.store.jobs import Job, Kind
 
+from . import stopping
 from .run import CancelledError, OnProgress, Run, log
 
+_RETRY_SECONDS = 2
 # Loaded on first use, so a worker that has only imported files never loads torch.
 _MODULES: dict[Kind, str] = {
     "import": ".importing",
@@ -22,10 +28,24 @@ _MODULES: dict[Kind, str] = {
     "mistakes": ".mistakes",
     "curate": ".curating",
     "match": ".matching",
-    "answer": ".answering",
     "predict": ".predicting",
     "preview": ".previewing",
 }
+_USING_LIVE_MODEL: tuple[Kind, ...] = ("score", "predict")
+
+
+def run_next(site: Site, lane: str) -> bool:
+    """Run the job whose turn it is, and return whether there was one."""
+    try:
+        with site.database.read() as connection:
+            waiting = jobs.ready(connection, [lane])
+        if waiting:
+            run_job(site, waiting[0].id)
+    except UnavailableError as error:
+        log.warning("%s", error)
+        time.sleep(_RETRY_SECONDS)
+        return False
+    return bool(waiting)
 
 
 def run_job(site: Site, job_id: int, on_progress: OnProgress | None = None) -> None:
@@ -63,21 +83,39 @@ def run_attended(
 
 
 def _execute(run: Run) -> None:
-    database = run.site.database
+    site, job = run.site, run.job
     try:
         with run:
-            import_module(_MODULES[run.job.kind], __package__).perform(run)
+            import_module(_MODULES[job.kind], __package__).perform(run)
     except CancelledError:
-        with database.write() as connection:
-            jobs.finish(connection, run.job, "cancelled")
+        _record(run, partial(jobs.finish, job=job, state="cancelled"))
     except Exception as error:
+        if isinstance(error, UnavailableError) or disk.is_full(error):
+            reason = disk.FULL if isinstance(error, OSError) else str(error)
+            _record(run, partial(jobs.put_off, job=job, reason=reason))
+            return
         reason = str(error)
         if not isinstance(error, SpanloopError):
-            log.exception("Job %d (%s) crashed", run.job.id, run.job.kind)
+            log.exception("Job %d (%s) crashed", job.id, job.kind)
             reason = f"{type(error).__name__}: {error}"
-        with database.write() as connection:
-            jobs.finish(connection, run.job, "failed", error=reason)
+        _record(run, partial(jobs.finish, job=job, state="failed", error=reason))
+        if isinstance(error, ModelError) and job.kind in _USING_LIVE_MODEL:
+            schedule.request_mending(site.database, site.settings, job.project_id)
     except BaseException:  # the process is being stopped
-        with database.write() as connection:
-            jobs.give_back(connection, run.job)
+        with site.database.write() as connection:
+            jobs.give_back(connection, job)
         raise
+
+
+def _record(run: Run, outcome: Callable[[Connection], object]) -> None:
+    """A worker can do nothing else until the database is back, so it waits. A command does not."""
+    while True:
+        try:
+            with run.site.database.write() as connection:
+                outcome(connection)
+            return
+        except UnavailableError:
+            if run.job.attended:
+                raise
+        stopping.check()
+        time.sleep(_RETRY_SECONDS)

@@ -1,23 +1,25 @@
-"""What every worker does beside its jobs: say that it is alive, and advance the schedule."""
+"""What every worker does beside its jobs: say that it is alive, advance the schedule, and tidy up."""
 
 import os
 import socket
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from secrets import token_hex
 
-from spanloop import schedule, uploads
+from spanloop import schedule, upkeep
 from spanloop.errors import UnavailableError
 from spanloop.site import Site
-from spanloop.store import workers
+from spanloop.store import jobs, workers
 
 from .run import log
 
 POLL_SECONDS = {"interactive": 0.04, "batch": 0.25}
 _SCHEDULE_SECONDS = 0.5
 _CHECK_IN_SECONDS = 3
+_TIDY_SECONDS = 5
+_NICENESS = 5
 
 
 @contextmanager
@@ -26,32 +28,53 @@ def present(
 ) -> Iterator[None]:
     """`dispatch` is called on every tick, and returns what keeps this worker from working, if anything."""
     name = f"{socket.gethostname()}:{os.getpid()}:{token_hex(2)}"
+    problem: str | None = None
+    suspects: set[int] = set()
+
+    def tick() -> None:
+        nonlocal problem
+        problem = dispatch()
+
+    def check_in() -> None:
+        # After an outage of the database every job looks silent. So one is taken back only if it has
+        # stayed silent between two check-ins, both of which could write.
+        nonlocal suspects
+        earlier, suspects = suspects, set()
+        with site.database.write() as connection:
+            workers.check_in(connection, name, lanes, problem)
+            silent = {job.id for job in jobs.silent(connection)}
+        if silent & earlier:
+            schedule.take_back_silent_jobs(site.database, earlier)
+        suspects = silent
+
+    chores = {tick: min(POLL_SECONDS[lane] for lane in lanes), check_in: _CHECK_IN_SECONDS}
+    if "batch" in lanes:
+        # Annotators' requests get the processor first. Threads and children started from here on inherit it.
+        os.nice(_NICENESS)
+        chores[partial(schedule.advance, site.database, site.settings)] = _SCHEDULE_SECONDS
+        chores[partial(upkeep.tidy, site)] = _TIDY_SECONDS
     leaving = threading.Event()
-
-    def keep_up() -> None:
-        checked_in = advanced = float("-inf")
-        while not leaving.is_set():
-            try:
-                if time.monotonic() - advanced >= _SCHEDULE_SECONDS:
-                    schedule.advance(site.database, site.settings)
-                    advanced = time.monotonic()
-                problem = dispatch()
-                if time.monotonic() - checked_in >= _CHECK_IN_SECONDS:
-                    with site.database.write() as connection:
-                        workers.check_in(connection, name, lanes, problem)
-                    checked_in = time.monotonic()
-                    uploads.clear_old(site)
-            except Exception as error:  # whatever it was, the schedule must outlive it
-                log.warning("%s", error, exc_info=not isinstance(error, UnavailableError))
-                leaving.wait(_CHECK_IN_SECONDS)
-            leaving.wait(min(POLL_SECONDS[lane] for lane in lanes))
-
-    thread = threading.Thread(target=keep_up, daemon=True)
-    thread.start()
+    threads = {
+        chore: threading.Thread(target=_repeat, args=(chore, seconds, leaving), daemon=True)
+        for chore, seconds in chores.items()
+    }
+    for thread in threads.values():
+        thread.start()
     try:
         yield
     finally:
         leaving.set()
-        thread.join(timeout=5)
+        for chore in (tick, check_in):
+            threads[chore].join(timeout=2)
         with suppress(UnavailableError), site.database.write() as connection:
             workers.check_out(connection, name)
+
+
+def _repeat(chore: Callable[[], None], seconds: float, leaving: threading.Event) -> None:
+    while not leaving.is_set():
+        try:
+            chore()
+        except Exception as error:  # whatever it was, the chore must outlive it
+            log.warning("%s", error, exc_info=not isinstance(error, UnavailableError))
+            leaving.wait(_CHECK_IN_SECONDS)
+        leaving.wait(seconds)

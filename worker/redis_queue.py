@@ -1,4 +1,4 @@
-"""RQ workers. SQL says which jobs wait, and Redis carries their ids, so it can be wiped at any time."""
+"""RQ workers. SQL says which jobs wait, and Redis holds only a ticket for each, so it can be wiped."""
 
 import time
 from collections.abc import Sequence
@@ -14,11 +14,9 @@ from spanloop.site import Site, open_site
 from spanloop.store import jobs
 
 from . import stopping
-from .jobs import run_job
+from .jobs import run_next
 from .presence import present
 from .run import log
-
-_OFFER_AGAIN_SECONDS = 5
 
 _site = cache(open_site)
 
@@ -41,14 +39,18 @@ class _Worker(SimpleWorker):
 def work(lanes: Sequence[str]) -> None:
     site = _site()
     try:
-        redis = Redis.from_url(str(site.settings.redis_url), socket_connect_timeout=2)
+        # RQ raises the timeout of its connection to minutes. Ours must notice a Redis that hangs.
+        redis, ours = (
+            Redis.from_url(str(site.settings.redis_url), socket_connect_timeout=2, socket_timeout=5)
+            for _ in range(2)
+        )
     except ValueError as error:
         raise InputError(f"SPANLOOP_REDIS_URL is wrong: {error}") from None
-    queues = {lane: Queue(f"spanloop-{lane}", connection=redis, serializer=JSONSerializer) for lane in lanes}
-    with present(site, lanes, lambda: _dispatch(site, redis, queues)):
+    queues = [_queue(lane, redis) for lane in lanes]
+    with present(site, lanes, lambda: _dispatch(site, ours, lanes)):
         while True:
             try:
-                worker = _Worker(list(queues.values()), connection=redis, serializer=JSONSerializer)
+                worker = _Worker(queues, connection=redis, serializer=JSONSerializer)
                 log.info("Waiting for jobs on: %s.", ", ".join(lanes))
                 worker.work(logging_level="WARNING")
             except RedisError as error:
@@ -58,27 +60,25 @@ def work(lanes: Sequence[str]) -> None:
             time.sleep(2)
 
 
-def run_delivered(job_id: int) -> None:
+def redeem_ticket(lane: str) -> None:
+    """A ticket names no job, since whose turn it is may change while it waits. One too many is harmless."""
     with suppress(SystemExit):  # RQ would log it as a crash; the worker already knows to stop
-        run_job(_site(), job_id)
+        run_next(_site(), lane)
 
 
-def _dispatch(site: Site, redis: Redis, queues: dict[str, Queue]) -> str | None:
-    """Put each waiting job on its RQ queue, unless it is there already."""
+def _queue(lane: str, redis: Redis) -> Queue:
+    return Queue(f"spanloop-{lane}", connection=redis, serializer=JSONSerializer)
+
+
+def _dispatch(site: Site, redis: Redis, lanes: Sequence[str]) -> str | None:
+    """See that each lane's queue has a ticket for every waiting job."""
     with site.database.read() as connection:
-        waiting = jobs.ready(connection, queues)
+        waiting = [job.lane for job in jobs.ready(connection, lanes)]
     try:
-        redis.ping()
-        for job in waiting:
-            name = f"spanloop-{job.id}-{job.attempt}"
-            queue = queues[job.lane]
-            # A worker may die between taking an id and claiming its row, so the marker expires.
-            if name not in queue.job_ids and redis.set(
-                f"{name}:offered", 1, nx=True, ex=_OFFER_AGAIN_SECONDS
-            ):
-                queue.enqueue(
-                    run_delivered, job.id, job_id=name, job_timeout=-1, result_ttl=0, failure_ttl=3600
-                )
+        for lane in lanes:
+            queue = _queue(lane, redis)
+            for _ in range(waiting.count(lane) - queue.count):
+                queue.enqueue(redeem_ticket, lane, job_timeout=-1, result_ttl=0, failure_ttl=3600)
     except RedisError as error:
         return f"The worker can't reach Redis: {error}"
     return None

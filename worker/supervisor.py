@@ -28,12 +28,17 @@ def local_workers() -> Iterator[None]:
             thread.join()
 
 
-def _keep_running(lane: str, stopping: threading.Event) -> None:
+def start_worker(role: str) -> subprocess.Popen[bytes]:
+    """It stops when its standard input is closed."""
     # -P keeps a checkout in the working folder from shadowing the installed package.
-    command = [sys.executable, "-P", "-m", f"{__package__}.local", lane]
+    command = [sys.executable, "-P", "-m", f"{__package__}.local", role]
+    # A group of its own, so Ctrl+C reaches only us. In a session of its own, Linux would ignore its niceness.
+    return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
+
+
+def _keep_running(lane: str, stopping: threading.Event) -> None:
     while not stopping.is_set():
-        # Its own session, so Ctrl+C reaches only us. Leaving the block closes its pipe, and it stops.
-        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as child:
+        with start_worker(lane) as child:
             while child.poll() is None and not stopping.wait(0.2):
                 pass
         if not stopping.is_set():

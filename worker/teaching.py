@@ -8,13 +8,13 @@ from sqlalchemy import Connection
 from spanloop import schedule
 from spanloop.sources import managing, unlearning, weak
 from spanloop.sources.reading import Walk
-from spanloop.store import documents, jobs, labels, projects, source_spans, sources
+from spanloop.store import jobs, labels, projects, source_spans, sources, totals
 from spanloop.store.sources import Source
 from spanloop.wording import counted
 
 from .run import Run
 
-_ERASED_PER_COMMIT = 5000
+_ERASED_PER_COMMIT = 1000
 _TURN_SECONDS = 45  # long enough to repay loading a teacher, and to give a model something to learn from
 
 
@@ -23,7 +23,7 @@ def perform(run: Run) -> None:
     started = time.monotonic()
     _erase_removed(run)
     with database.read() as connection:
-        total = documents.count(connection, project_id).documents
+        total = totals.of_project(connection, project_id).documents
         pending = _pending(connection, project_id)
     walks: dict[tuple[int, int], Walk] = {}
     while pending:
@@ -35,13 +35,13 @@ def perform(run: Run) -> None:
         walks[key].step(partial(run.report, min(source.documents_read / max(total, 1), 1), message))
         run.report(min(source.documents_read / max(total, 1), 1), message)
         turn_is_over = not run.job.attended and time.monotonic() - started > _TURN_SECONDS
-        with database.write() as connection:
+        with database.read() as connection:
             pending = _pending(connection, project_id)
-            # A slow teacher's first turn is enough for a first model.
-            if pending and (
-                turn_is_over or all(each.documents_read >= weak.MOST_DOCUMENTS for each in pending)
-            ):
+        # A slow teacher's first turn is enough for a first model.
+        if pending and (turn_is_over or all(each.documents_read >= weak.MOST_DOCUMENTS for each in pending)):
+            with database.write() as connection:
                 _offer_lessons(connection, project_id)
+        with database.read() as connection:
             waiting = {job.kind for job in jobs.ready(connection, ["batch"])}
         if not run.job.attended and waiting - (set() if turn_is_over else _can_wait(pending)):
             break

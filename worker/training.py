@@ -1,20 +1,14 @@
 """The training job: train, measure on held-out documents, and publish."""
 
-import os
-import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
-from secrets import token_hex
 
 from spanloop import assessing, promotion, schedule, trained
-from spanloop.assessing import Assessment
+from spanloop.assessing import Assessment, Basis
 from spanloop.attributes import learnable
 from spanloop.errors import ModelError
 from spanloop.fields import measuring
-from spanloop.fields.answering import FILE, Answerer
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.encoders import larger_encoder
 from spanloop.model.hardware import limit_threads
@@ -26,6 +20,7 @@ from spanloop.store import jobs, models, projects
 from spanloop.store.models import Model
 from spanloop.wording import counted
 
+from . import model_folders
 from .field_training import read_fields
 from .run import Run
 from .training_data import Snapshot, take_snapshot, usual_encoder
@@ -38,6 +33,11 @@ def perform(run: Run) -> None:
     started = time.monotonic()
     limit_threads(spare_cores=0 if run.job.attended else 1)
     thorough = bool(run.job.parameters.get("thorough"))
+    if run.job.parameters == schedule.MENDING and not trained.damage(run.site, run.job.project_id):
+        with run.site.database.write() as connection:
+            run.finish(connection, "The live model is whole, so no other is needed.")
+        return
+    model_folders.remove_unused(run)
     run.report(None, "reading the reviews")
     unlearning.reconsider(run.site.database, run.job.project_id)
     _note_start(run)
@@ -49,7 +49,10 @@ def perform(run: Run) -> None:
         snapshot = fields.with_values(snapshot)
     encoder = _encoder(run, snapshot, thorough)
     run.report(None, f"loading {encoder}, which is downloaded the first time")
-    model = _live_model(run, snapshot)
+    try:
+        model, damaged = _live_model(run, snapshot), None
+    except ModelError:  # mended by training from the encoder again
+        model, damaged = None, snapshot.live
     rival = _measure(run, model, snapshot) if model else None
     rival_answers = fields.rival_outcomes(model) if fields and model else []
     parent = snapshot.live if model and model.encoder_name == encoder and not thorough else None
@@ -66,8 +69,6 @@ def perform(run: Run) -> None:
         else (None, {})
     )
     answers = fields.measure(model, answerer) if fields else []
-    folder = f"{snapshot.project.id}/{token_hex(8)}"
-    _save(model, answerer, run.site.models_folder / folder)
     seen = Counter(span.label for example in snapshot.training.values() for span in example.known.spans)
     notes = {
         **snapshot.notes,
@@ -76,14 +77,26 @@ def perform(run: Run) -> None:
         "thorough": thorough,
     }
 
-    # The folder is whole and on disk before any row names it, so a half-written model can't go live.
+    new = [*measured.outcomes, *measuring.as_outcomes(answers)]
+
+    def verdict_against(live: Model | None) -> promotion.Verdict:
+        is_same = live and snapshot.live and live.number == snapshot.live.number
+        if damaged and is_same:
+            return promotion.Verdict(True, f"Went live, as model {damaged.number} is damaged.")
+        old = [*rival.outcomes, *rival_answers] if rival and is_same else None
+        return promotion.decide(new, live, old, thorough=thorough)
+
+    # Whatever takes time is done before the project is locked.
+    verdict = verdict_against(snapshot.live)
+    with run.site.database.read() as connection:
+        basis = Basis(snapshot.documents, encoder, snapshot.project.data_epoch)
+        gain = None if thorough else assessing.gain(connection, basis, measured)
+    run.report(None, "saving the model")
+    folder = model_folders.save(run, model, answerer)
     with run.site.database.write() as connection:
         project = projects.lock(connection, snapshot.project.id)
-        # An admin may have rolled back meanwhile.
-        same_rival = project.live_model == snapshot.project.live_model
-        old = [*rival.outcomes, *rival_answers] if rival and same_rival else None
-        new = [*measured.outcomes, *measuring.as_outcomes(answers)]
-        verdict = promotion.decide(new, models.live(connection, project), old, thorough=thorough)
+        if (live := models.live(connection, project)) != snapshot.live:  # an admin has rolled back
+            verdict = verdict_against(live)
         stored = models.add(
             connection,
             project,
@@ -92,7 +105,7 @@ def perform(run: Run) -> None:
             folder=folder,
             data_version=snapshot.project.data_version,
             data_epoch=snapshot.project.data_epoch,
-            documents=len(snapshot.last_reviews),
+            documents=snapshot.documents,
             seconds=time.monotonic() - started,
             device=model.device_name,
             scores=measured.figures | notes,
@@ -103,18 +116,11 @@ def perform(run: Run) -> None:
         elif verdict.goes_live:
             models.unchoose(connection, project.id)
             models.go_live(connection, project, stored)
-        kept = models.prune(connection, project.id)
-        assessing.record(connection, project.id, stored, measured)
+        models.prune(connection, project.id)
+        assessing.record(connection, project.id, stored, measured, gain)
         measuring.record(connection, snapshot.label_set, stored.number, answers)
-        # Listed while this job still bars other trainings, so none of these is a newer one's folder.
-        unused = [
-            path
-            for path in (run.site.models_folder / folder).parent.iterdir()
-            if f"{project.id}/{path.name}" not in kept
-        ]
         run.finish(connection, _summary(stored, taught_by), {"model": stored.number})
-    for path in unused:
-        shutil.rmtree(path, ignore_errors=True)
+    model_folders.remove_unused(run)
 
 
 def _note_start(run: Run) -> None:
@@ -139,8 +145,7 @@ def _encoder(run: Run, snapshot: Snapshot, thorough: bool) -> str:
 def _live_model(run: Run, snapshot: Snapshot) -> BoundaryModel | None:
     """None if it knows data that has since been withdrawn, and so can be neither measured nor built on."""
     if snapshot.live and snapshot.live.data_epoch == snapshot.project.data_epoch:
-        with suppress(ModelError):  # a damaged folder is mended by training from the encoder again
-            return trained.load(run.site, snapshot.live, snapshot.label_set)
+        return trained.load_checked(run.site, snapshot.live, snapshot.label_set)
     return None
 
 
@@ -155,7 +160,7 @@ def _teach(
     since = parent.data_version if parent else -1
     lessons = weak.lessons(run.site.database, snapshot.project.id, examples, since, seed=snapshot.seed)
     model.set_labels(lessons.learnable(snapshot.label_set.ids, examples))
-    taught_by = f"{counted(len(snapshot.last_reviews), 'document')} {lessons.note}".rstrip()
+    taught_by = f"{counted(snapshot.documents, 'document')} {lessons.note}".rstrip()
     terms = Terms(
         seconds=seconds,
         on_progress=lambda fraction: run.report(fraction, f"learning from {taught_by}"),
@@ -194,16 +199,3 @@ def _summary(model: Model, taught_by: str) -> str:
         f"Trained model {model.number} on {taught_by} in {model.seconds:.0f} s "
         f"({model.encoder}; {model.device}). {model.verdict}"
     )
-
-
-def _save(model: BoundaryModel, answerer: Answerer | None, folder: Path) -> None:
-    folder.mkdir(parents=True)
-    if answerer:
-        (folder / FILE).write_text(answerer.to_json(), "utf-8")
-    model.save(folder)
-    for path in [*folder.rglob("*"), folder, folder.parent]:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -1,7 +1,9 @@
 """What one training learns from and is measured on, read at one moment."""
 
+import heapq
+import itertools
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -35,8 +37,8 @@ class Snapshot:
     label_set: LabelSet
     live: Model | None
     seed: int
-    last_reviews: dict[int, int]
-    """For every training document's id, the id of its last review."""
+    documents: int
+    """How many training documents the project has. `training` may be only a sample."""
     training: dict[int, Example]
     held_out: dict[int, Example]
     unseen: frozenset[int]
@@ -55,30 +57,39 @@ class Snapshot:
 def take_snapshot(connection: Connection, project_id: int, *, thorough: bool) -> Snapshot:
     project = projects.by_id(connection, project_id)
     label_set, live = labels.load(connection, project.id), models.live(connection, project)
-    last_reviews = recency.last_reviews(connection, project.id)
-    notes: dict[str, Any] = {
-        "newest_review": max(last_reviews.values(), default=0),
-        "newest_values": recency.newest_values(connection, project.id),
-    }
-    before = notes | (live.scores if live else {})  # release 0.1 noted neither
-    valued = recency.valued_since(connection, project.id, NewestValues(*before["newest_values"]))
-    unseen = frozenset(
-        [*valued, *(key for key, last in last_reviews.items() if last > before["newest_review"])]
+    newest_values = recency.newest_values(connection, project.id)
+    noted = live.scores if live else {}  # release 0.1 noted neither of the two
+    valued = recency.valued_since(
+        connection, project.id, NewestValues(*noted.get("newest_values", newest_values))
     )
-    ids = list(dict.fromkeys([*valued[:_NEWEST_DOCUMENTS], *last_reviews]))
     # Training again on the same reviews draws another sample.
     seed = project.data_version + sum(model.number for model in models.newest(connection, project.id, 1))
-    others = ids[_NEWEST_DOCUMENTS:]
-    ids[_NEWEST_DOCUMENTS:] = random.Random(seed).sample(
-        others, min(len(others), _MOST_DOCUMENTS[thorough] - _NEWEST_DOCUMENTS)
+    count, last_reviews = _newest_and_sample(
+        recency.last_reviews(connection, project.id), _MOST_DOCUMENTS[thorough], random.Random(seed)
     )
+    newest_review = max(last_reviews.values(), default=0)
+    notes = {"newest_review": newest_review, "newest_values": newest_values}
+    seen_through = noted.get("newest_review", newest_review)
+    unseen = frozenset([*valued, *(key for key, last in last_reviews.items() if last > seen_through)])
+    ids = list(dict.fromkeys([*valued[:_NEWEST_DOCUMENTS], *last_reviews]))[: _MOST_DOCUMENTS[thorough]]
     # A few at a time, since each read comes back in the order of its ids, and the newest must not be cut off.
     parts = (ids[start : start + _READ_TOGETHER] for start in range(0, len(ids), _READ_TOGETHER))
     found = chain.from_iterable(documents.by_ids(connection, label_set, part) for part in parts)
     training = _examples(found, _MOST_CHARACTERS[thorough])
     some_held_out = islice(documents.labelled(connection, label_set, held_out=True), MEASURED_DOCUMENTS)
     held_out = _examples(some_held_out, _MEASURED_CHARACTERS[thorough])
-    return Snapshot(project, label_set, live, seed, last_reviews, training, held_out, unseen, notes)
+    return Snapshot(project, label_set, live, seed, count, training, held_out, unseen, notes)
+
+
+def _newest_and_sample(
+    newest_first: Iterator[tuple[int, int]], most: int, chance: random.Random
+) -> tuple[int, dict[int, int]]:
+    """How many there are, and those to train on. No more than those are ever in memory."""
+    newest = list(islice(newest_first, _NEWEST_DOCUMENTS))
+    counter = itertools.count()
+    others = (each for each, _ in zip(newest_first, counter, strict=False))
+    sample = heapq.nsmallest(most - _NEWEST_DOCUMENTS, others, key=lambda _: chance.random())
+    return len(newest) + next(counter), dict(newest + sample)
 
 
 def _examples(found: Iterable[Document], characters: int) -> dict[int, Example]:

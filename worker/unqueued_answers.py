@@ -5,38 +5,52 @@ from spanloop.fields import reviewing
 from spanloop.fields.answering import LEAST_PROBABILITY, Answerer
 from spanloop.fields.answers import Answer
 from spanloop.fields.scoring import truth_of
-from spanloop.model.inference import predict
-from spanloop.store import documents, field_answers, fields, rescoring
+from spanloop.store import documents, field_answers, fields, jobs, rescoring
 from spanloop.store.labels import LabelSet
 from spanloop.store.models import Model
 from spanloop.store.projects import Project
-from spanloop.wording import counted
 
+from .long_documents import predict_by_id
 from .run import Run
+from .turns import SHARD_CHARACTERS, SHARD_DOCUMENTS, Turn, TurnOverError, in_pieces
 
 _TURN_DOCUMENTS = 2_000
-_TURN_CHARACTERS = 600_000
 
 
-def answer_unqueued(run: Run, project: Project, label_set: LabelSet, live: Model, answerer: Answerer) -> bool:
-    """One turn's worth. Returns whether more are waiting."""
-    with run.site.database.read() as connection:
-        stale = field_answers.stale_unqueued(connection, project, _TURN_DOCUMENTS + 1)
-        ids = list(rescoring.texts(connection, stale[:_TURN_DOCUMENTS], _TURN_CHARACTERS))
+def answer_unqueued(
+    run: Run, turn: Turn, project: Project, label_set: LabelSet, live: Model, answerer: Answerer
+) -> bool:
+    """One turn's worth, and at least a shard. Returns whether more may be waiting."""
+    database = run.site.database
+    with database.read() as connection:
+        taken = jobs.held_by_others(connection, run.job)
+        stale = field_answers.stale_unqueued(connection, project, _TURN_DOCUMENTS + len(taken))
         declared = fields.load(connection, project.id).values()
-        texts = {
-            document.id: document.text
-            for document in documents.by_ids(connection, label_set, ids)
-            if any(truth_of(field, document) is None for field in declared)
-        }
-    answers: dict[int, dict[str, Answer]] = {key: {} for key in ids}  # one with no open field needs none
-    if texts:
-        predictions = predict(
-            trained.load(run.site, live, label_set), texts.values(), every_above=LEAST_PROBABILITY
-        )
-        for done, ((key, text), prediction) in enumerate(zip(texts.items(), predictions, strict=True)):
-            run.report(done / len(texts), f"answering {counted(len(texts), 'document')} outside the queue")
-            answers[key] = answerer.answer(text, prediction)
-    with run.site.database.write() as connection:
-        reviewing.save_answers(connection, project.id, answers, project.generation)
-    return len(stale) > len(ids)
+    if not (left := turn.hold([key for key in stale if key not in taken][:_TURN_DOCUMENTS])):
+        return False
+    turn.now_doing = "answering the documents outside the queue"
+    try:
+        while left:
+            with database.read() as connection:
+                ids = list(rescoring.texts(connection, left[:SHARD_DOCUMENTS], SHARD_CHARACTERS))
+                texts = {
+                    document.id: document.text
+                    for document in documents.by_ids(connection, label_set, ids)
+                    if any(truth_of(field, document) is None for field in declared)
+                }
+            answers: dict[int, dict[str, Answer]] = {
+                key: {} for key in ids
+            }  # with no open field it needs none
+            if texts:
+                model = trained.warm(run.site, live, label_set)
+                for key, prediction in predict_by_id(model, texts, LEAST_PROBABILITY, turn.check).items():
+                    answers[key] = answerer.answer(texts[key], prediction)
+            for piece in in_pieces(ids):
+                with database.write() as connection:
+                    own = {key: answers[key] for key in piece}
+                    reviewing.save_answers(connection, project.id, own, project.generation)
+            left = [key for key in left if key not in answers] if ids else []
+            turn.check()
+    except TurnOverError:
+        pass
+    return True

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, exists, func, select, update
+from sqlalchemy import Connection, delete, exists, select, update
 
 from spanloop.errors import NotFoundError
 from spanloop.store import changes, fields
@@ -13,7 +13,9 @@ from spanloop.store import labels as label_rows
 from spanloop.store.labels import LabelSet
 from spanloop.store.schema import declared_tables
 from spanloop.store.sources_tables import source_labels, sources
-from spanloop.store.tables import documents, imports, labels, predictions, reviews
+from spanloop.store.tables import documents, imports, jobs, labels, predictions, reviews
+
+_SURELY_DEAD_SECONDS = 86_400
 
 
 class Import(NamedTuple):
@@ -39,10 +41,16 @@ def newest(connection: Connection, project_id: int, count: int, before: int | No
     return [Import(*row) for row in connection.execute(query.order_by(imports.c.id.desc()).limit(count))]
 
 
-def document_counts(connection: Connection, project_id: int) -> dict[int, int]:
-    """How many of each import's documents are still there."""
-    query = select(documents.c.import_id, func.count()).where(documents.c.project_id == project_id)
-    return {row[0]: row[1] for row in connection.execute(query.group_by(documents.c.import_id))}
+def dead(connection: Connection) -> Sequence[int]:
+    """The imports of all projects whose job ended without revealing or removing their rows."""
+    job = exists().where(jobs.c.project_id == imports.c.project_id, jobs.c.kind == "import")
+    query = select(imports.c.id).where(
+        ~imports.c.committed,
+        ~job.where(jobs.c.state == "running"),
+        job.where(jobs.c.finished_at >= imports.c.created_at)
+        | (imports.c.created_at < time.time() - _SURELY_DEAD_SECONDS),  # the job's row may have gone
+    )
+    return connection.scalars(query).all()
 
 
 def latest_of(connection: Connection, project_id: int, file: str) -> int:

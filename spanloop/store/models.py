@@ -3,7 +3,7 @@
 import time
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from spanloop.errors import ConflictError, NotFoundError
 from spanloop.store import jobs, projects
@@ -43,12 +43,13 @@ class Model(NamedTuple):
 
 
 _SELECT = select(*(models.c[name] for name in Model._fields))
+_BY_NUMBER = _SELECT.where(
+    models.c.project_id == bindparam("project"), models.c.number == bindparam("number")
+)
 
 
 def by_number(connection: Connection, project_id: int, number: int) -> Model:
-    row = connection.execute(
-        _SELECT.where(models.c.project_id == project_id, models.c.number == number)
-    ).first()
+    row = connection.execute(_BY_NUMBER, {"project": project_id, "number": number}).first()
     if not row:
         raise NotFoundError(f"The project has no model {number}.")
     return Model(*row)
@@ -109,8 +110,8 @@ def unchoose(connection: Connection, project_id: int) -> None:
     connection.execute(update(models).where(models.c.project_id == project_id).values(chosen=False))
 
 
-def prune(connection: Connection, project_id: int) -> set[str]:
-    """Forget the weights of old models, and return the folders that must stay."""
+def prune(connection: Connection, project_id: int) -> None:
+    """Forget the weights of old models."""
     live_model = projects.lock(connection, project_id).live_model
     query = _SELECT.where(models.c.project_id == project_id, models.c.folder.is_not(None))
     on_disk = [Model(*row) for row in connection.execute(query.order_by(models.c.number.desc()))]
@@ -118,7 +119,6 @@ def prune(connection: Connection, project_id: int) -> set[str]:
     connection.execute(
         update(models).where(models.c.project_id == project_id, models.c.number.in_(old)).values(folder=None)
     )
-    return {model.folder for model in on_disk if model.folder and model.number not in old}
 
 
 def folders(connection: Connection) -> list[str]:

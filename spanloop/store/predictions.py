@@ -1,18 +1,23 @@
 """Stored suggestions."""
 
 from collections.abc import Sequence
+from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Insert, bindparam, select
 
 from spanloop.ranking.reasons import Reason
 from spanloop.sources.voting import proposals
 from spanloop.spans import Suggestion
 from spanloop.store import source_spans, sources
-from spanloop.store.database import upsert
+from spanloop.store.database import upsert_in
 from spanloop.store.labels import LabelSet
 from spanloop.store.tables import predictions, visible
+
+_BY_MODEL = select(predictions).where(
+    predictions.c.document_id.in_(bindparam("documents", expanding=True)), predictions.c.source == "model"
+)
 
 
 class Stored(NamedTuple):
@@ -42,7 +47,6 @@ def of_documents(connection: Connection, label_set: LabelSet, ids: Sequence[int]
 
 
 def by_model(connection: Connection, label_set: LabelSet, ids: Sequence[int]) -> dict[int, Stored]:
-    query = select(predictions).where(predictions.c.document_id.in_(ids), predictions.c.source == "model")
     return {
         row.document_id: Stored(
             row.model,
@@ -51,7 +55,7 @@ def by_model(connection: Connection, label_set: LabelSet, ids: Sequence[int]) ->
             _decoded(label_set, row.alternatives, "model"),
             row.reason,
         )
-        for row in connection.execute(query)
+        for row in connection.execute(_BY_MODEL, {"documents": ids})
     }
 
 
@@ -109,8 +113,11 @@ def prediction_row(
 
 def write(connection: Connection, rows: list[dict[str, Any]]) -> None:
     if rows:
-        insert = upsert(connection, predictions)
-        replaced = {name: insert.excluded[name] for name in rows[0]}
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=list(predictions.primary_key), set_=replaced), rows
-        )
+        connection.execute(_replacement(connection.dialect.name, *rows[0]), rows)
+
+
+@cache
+def _replacement(dialect: str, *names: str) -> Insert:
+    insert = upsert_in(dialect, predictions)
+    replaced = {name: insert.excluded[name] for name in names}
+    return insert.on_conflict_do_update(index_elements=list(predictions.primary_key), set_=replaced)

@@ -1,15 +1,17 @@
 """A project's training documents, by when they were last reviewed or given values."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, union
 
+from spanloop.store.database import in_chunks
 from spanloop.store.documents import LABELLED
 from spanloop.store.field_tables import confirmations, value_merges
 from spanloop.store.tables import documents, imports, reviews, visible
 
 
-def last_reviews(connection: Connection, project_id: int) -> dict[int, int]:
+def last_reviews(connection: Connection, project_id: int) -> Iterator[tuple[int, int]]:
     """Each one's id and the id of its last review, newest first."""
     last = func.max(reviews.c.id)
     query = (
@@ -25,7 +27,14 @@ def last_reviews(connection: Connection, project_id: int) -> dict[int, int]:
         .group_by(documents.c.id)
         .order_by(last.desc())
     )
-    return {row[0]: row[1] for row in connection.execute(query)}
+    return ((row[0], row[1]) for row in connection.execute(query, execution_options={"yield_per": 5000}))
+
+
+def reviewed_among(connection: Connection, ids: Sequence[int]) -> set[int]:
+    query = select(documents.c.id).where(documents.c.state.in_(LABELLED))
+    return {
+        key for chunk in in_chunks(ids) for key in connection.scalars(query.where(documents.c.id.in_(chunk)))
+    }
 
 
 class NewestValues(NamedTuple):

@@ -1,49 +1,80 @@
 """Finding the queue's documents that the live model has not scored, and storing their new places."""
 
 import random
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select, update
 
 from spanloop.ranking.reasons import Reason
 from spanloop.spans import Prediction
+from spanloop.store.database import in_chunks
 from spanloop.store.labels import LabelSet
 from spanloop.store.predictions import prediction_row, write
 from spanloop.store.projects import Project
 from spanloop.store.queue import QUEUE_ORDER
 from spanloop.store.tables import documents, tasks, visible
 
-_SCORED_KINDS = ("review", "check")
-_PRIME = 2**31 - 1
+_SCORED_KINDS = ("check", "review")
+_MOST_DRAWS = 20_000
+_MEASURED_TOGETHER = 64  # a database reads a whole text to tell its length
 _MOVE_TASK = update(tasks).where(tasks.c.id == bindparam("task_id"))
+# Never wait for a task that an annotator is claiming: it stays stale, and comes round again.
+_FREE_TASKS = (
+    select(tasks.c.id, tasks.c.document_id)
+    .where(tasks.c.document_id.in_(bindparam("documents", expanding=True)), tasks.c.kind.in_(_SCORED_KINDS))
+    .with_for_update(skip_locked=True)
+)
 
 
-def _stale(project: Project) -> ColumnElement[bool]:
-    return and_(
-        tasks.c.project_id == project.id,
-        tasks.c.kind.in_(_SCORED_KINDS),
-        tasks.c.generation < project.generation,
-        visible(tasks),
-    )
+def _stale(project: Project) -> Select[int]:
+    return select(tasks.c.document_id).where(tasks.c.generation < project.generation, visible(tasks))
 
 
 def any_stale(connection: Connection, project: Project) -> bool:
-    return bool(connection.scalar(select(exists().where(_stale(project)))))
+    return bool(stale_ids(connection, project, 1))
 
 
-def count_stale(connection: Connection, project: Project) -> int:
-    return connection.execute(select(func.count()).where(_stale(project))).scalar_one()
+def count_scored(connection: Connection, project: Project) -> tuple[int, int]:
+    """How many tasks the live model has scored, and of how many. For speed, hidden ones count too."""
+
+    def count(generations: ColumnElement[bool]) -> int:
+        own = tasks.c.project_id == project.id, tasks.c.kind.in_(_SCORED_KINDS)
+        return connection.execute(select(func.count()).where(*own, generations)).scalar_one()
+
+    scored = count(tasks.c.generation >= project.generation)
+    return scored, scored + count(tasks.c.generation < project.generation)
 
 
-def stale_ids(connection: Connection, project: Project, count: int, *, at_random: bool = False) -> list[int]:
-    """Documents that the live model has not scored, from the head of the queue or from anywhere."""
-    # Unlike the database's own random order, this one is the same whenever a simulation is repeated.
-    mixed = tasks.c.document_id * random.Random(project.generation).randrange(1, _PRIME) % _PRIME
-    order: Iterable[ColumnElement[Any]] = [mixed * mixed % _PRIME] if at_random else QUEUE_ORDER
-    return list(
-        connection.scalars(select(tasks.c.document_id).where(_stale(project)).order_by(*order).limit(count))
+def stale_ids(connection: Connection, project: Project, count: int, but: Collection[int] = ()) -> list[int]:
+    """The first documents in the queue that the live model has not scored."""
+    found: list[int] = []
+    for kind in _SCORED_KINDS:  # one at a time, or the index could not give the order
+        query = _stale(project).where(tasks.c.project_id == project.id, tasks.c.kind == kind)
+        found += connection.scalars(query.order_by(*QUEUE_ORDER).limit(count + len(but)))
+    return [document_id for document_id in dict.fromkeys(found) if document_id not in but][:count]
+
+
+def stale_sample(connection: Connection, project: Project, count: int) -> list[int]:
+    """Up to so many from anywhere in the queue, at a cost that does not grow with it."""
+    chance = random.Random(project.generation)  # the same whenever a simulation is repeated
+    few = sorted(stale_ids(connection, project, _MOST_DRAWS))
+    if len(few) < _MOST_DRAWS:
+        return chance.sample(few, min(count, len(few)))
+    # Ids are drawn blindly, and kept if they fit. `+ 0` has them looked up, not the project walked.
+    own = documents.c.project_id == project.id
+    first, last = (
+        connection.execute(select(edge(documents.c.id)).where(own)).scalar_one()
+        for edge in (func.min, func.max)
     )
+    fitting = _stale(project).where(tasks.c.project_id + 0 == project.id, tasks.c.kind.in_(_SCORED_KINDS))
+
+    def hits() -> Iterator[int]:
+        for drawn in in_chunks(chance.sample(range(first, last + 1), _MOST_DRAWS)):
+            found = set(connection.scalars(fitting.where(tasks.c.document_id.in_(drawn))))
+            yield from (document_id for document_id in drawn if document_id in found)
+
+    return list(islice(hits(), count))
 
 
 def shuffle(connection: Connection, project_id: int, chance: random.Random) -> None:
@@ -54,15 +85,27 @@ def shuffle(connection: Connection, project_id: int, chance: random.Random) -> N
     )
 
 
+def lengths(connection: Connection, ids: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Each id in turn with its text's length, unless it has just been deleted."""
+    query = select(documents.c.id, func.length(documents.c.text))
+    for start in range(0, len(ids), _MEASURED_TOGETHER):
+        some = ids[start : start + _MEASURED_TOGETHER]
+        found = {row[0]: row[1] for row in connection.execute(query.where(documents.c.id.in_(some)))}
+        yield from ((document_id, found[document_id]) for document_id in some if document_id in found)
+
+
 def texts(connection: Connection, ids: Sequence[int], characters: int) -> dict[int, str]:
     """The first of these documents, up to about so many characters in all."""
-    sizes = select(documents.c.id, func.length(documents.c.text)).where(documents.c.id.in_(ids))
-    lengths = {row[0]: row[1] for row in connection.execute(sizes)}
+    return texts_of(connection, lengths(connection, ids), characters)
+
+
+def texts_of(connection: Connection, sized: Iterator[tuple[int, int]], characters: int) -> dict[int, str]:
+    """Like `texts`, from what `lengths` gave."""
     taken = []
-    for document_id in ids:
-        if characters > 0:
-            taken.append(document_id)
-            characters -= lengths.get(document_id, 0)  # it may have just been deleted
+    for document_id, length in sized:
+        taken.append(document_id)
+        if (characters := characters - length) <= 0:
+            break
     query = select(documents.c.id, documents.c.text).where(documents.c.id.in_(taken))
     return {row.id: row.text for row in connection.execute(query)}
 
@@ -75,11 +118,7 @@ def save_scores(
     reasons: Mapping[int, Reason] | None = None,
 ) -> None:
     """Store the live model's prediction and priority for each document."""
-    # Never wait for a task that an annotator is claiming: it stays stale, and comes round again.
-    query = select(tasks.c.id, tasks.c.document_id).where(tasks.c.document_id.in_(scored))
-    free = connection.execute(
-        query.where(tasks.c.kind.in_(_SCORED_KINDS)).with_for_update(skip_locked=True)
-    ).all()
+    free = connection.execute(_FREE_TASKS, {"documents": list(scored)}).all()
     if not free:
         return
     connection.execute(

@@ -3,23 +3,23 @@
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, or_, select
+from sqlalchemy import Connection, delete, select
 
 from spanloop.store.database import upsert
 from spanloop.store.tables import workers
 
-_SILENT_SECONDS = 15
+_SILENT_SECONDS, _FORGOTTEN_SECONDS = 15, 3600
 
 
 def check_in(connection: Connection, name: str, lanes: Sequence[str], problem: str | None) -> None:
     values = {"lanes": list(lanes), "problem": problem, "seen_at": time.time()}
     insert = upsert(connection, workers).values(name=name, **values)
     connection.execute(insert.on_conflict_do_update(index_elements=["name"], set_=values))
+    connection.execute(delete(workers).where(workers.c.seen_at < time.time() - _FORGOTTEN_SECONDS))
 
 
 def check_out(connection: Connection, name: str) -> None:
-    long_gone = workers.c.seen_at < time.time() - 3600
-    connection.execute(delete(workers).where(or_(workers.c.name == name, long_gone)))
+    connection.execute(delete(workers).where(workers.c.name == name))
 
 
 def problems(connection: Connection, lane: str) -> list[str | None]:

@@ -8,7 +8,7 @@ import pytest
 from spanloop import activity, schedule, trained
 from spanloop.errors import SpanloopError
 from spanloop.store import browsing, jobs, labels, models, predictions, rescoring
-from spanloop.worker import scoring, training
+from spanloop.worker import training, turns
 from spanloop.worker.jobs import run_attended, run_job
 from spanloop.worker.run import CancelledError
 from tests.projects import (
@@ -39,6 +39,10 @@ def train(site, project, on_progress=lambda *shown: None, **parameters):
     return run_attended(site, project.id, "train", parameters, on_progress)
 
 
+def count_stale(site, project):
+    return len(ask(site, rescoring.stale_ids, reloaded(site, project), 1000))
+
+
 def run_next(site):
     job = ask(site, jobs.ready, jobs.LANES)[0]
     run_job(site, job.id)
@@ -46,12 +50,12 @@ def run_next(site):
 
 
 def test_rescoring_orders_the_queue_and_yields_to_a_waiting_training(site, project, monkeypatch):
-    monkeypatch.setattr(scoring, "_SHARD_DOCUMENTS", 10)
+    monkeypatch.setattr(turns, "SHARD_DOCUMENTS", 10)
     train(site, project)
-    stale = ask(site, rescoring.count_stale, reloaded(site, project))
+    stale = count_stale(site, project)
     waiting = ask(site, jobs.enqueue, project.id, "train", {})
     assert run_next(site) == "score"
-    assert stale - 10 <= ask(site, rescoring.count_stale, reloaded(site, project)) < stale
+    assert stale - 10 <= count_stale(site, project) < stale
     assert [job.kind for job in ask(site, jobs.ready, jobs.LANES)] == ["train", "score"]
     ask(site, jobs.cancel, waiting)
     run_next(site)
@@ -95,7 +99,7 @@ def test_a_model_follows_renamed_and_added_labels_and_a_lost_folder_is_mended(si
     shutil.rmtree(site.models_folder)
     run_next(site)
     assert "Rescoring failed" in str(ask(site, activity.notices, project, site.settings))
-    train(site, project)
+    assert run_next(site) == "train"
     assert trained.load_live(site, project.id).labels == ("Person", "LOC", "ORG")
 
 
@@ -150,13 +154,13 @@ def test_a_thorough_model_starts_afresh_and_is_not_replaced_by_a_quick_one(site,
 
 
 def test_while_reviews_keep_coming_only_the_head_of_the_queue_is_rescored(site, project, monkeypatch):
-    monkeypatch.setattr(scoring, "_SHARD_DOCUMENTS", 10)
+    monkeypatch.setattr(turns, "SHARD_DOCUMENTS", 10)
     monkeypatch.setattr(training, "train_anew", lambda *_, **__: None)
     train(site, project)
-    stale = ask(site, rescoring.count_stale, reloaded(site, project))
+    stale = count_stale(site, project)
     add_records(site, project, [{"text": text, "spans": []} for text in plain_texts(1)])
     assert run_next(site) == "score"
-    assert stale - 10 <= ask(site, rescoring.count_stale, reloaded(site, project)) < stale
+    assert stale - 10 <= count_stale(site, project) < stale
     assert ask(site, jobs.ready, jobs.LANES) == []
     # The next model may not go live, so the rest is queued again with its training.
     user = make_user(site)
@@ -166,3 +170,22 @@ def test_while_reviews_keep_coming_only_the_head_of_the_queue_is_rescored(site, 
         review(site, project, user, document.id)
     schedule.advance(site.database, site.settings)
     assert [job.kind for job in ask(site, jobs.ready, jobs.LANES)] == ["train", "score"]
+
+
+def test_mending_leaves_a_whole_model_alone_and_replaces_one_that_only_fails_in_use(
+    site, project, monkeypatch
+):
+    monkeypatch.setattr(training, "train_anew", lambda *_, **__: None)
+    train(site, project)
+    ask(site, jobs.cancel, ask(site, jobs.ready, jobs.LANES)[0].id)
+    for expected in (["train"], []):
+        schedule.request_mending(site.database, site.settings, project.id)
+        assert [run_next(site) for _ in ask(site, jobs.ready, jobs.LANES)] == expected
+    assert reloaded(site, project).live_model == 1
+
+    model = trained.load_live(site, project.id)
+    model.head.data.fill_(float("nan"))
+    (folder,) = site.models_folder.glob("*/*")
+    shutil.rmtree(folder)
+    model.save(folder)
+    assert "model 1 is damaged" in train(site, project).message

@@ -52,3 +52,14 @@ def test_only_so_much_text_with_known_values_is_read(site):
     newest = [each.id for each in stored_documents(site, project)][::-1]
     with site.database.read() as connection:
         assert fields.valued_ids(connection, project.id, held_out=False, most=4, characters=30) == newest[:2]
+
+
+def test_a_large_project_gives_its_newest_reviews_and_a_sample_of_the_others(site, monkeypatch):
+    monkeypatch.setattr(training_data, "_NEWEST_DOCUMENTS", 3)
+    monkeypatch.setattr(training_data, "_MOST_DOCUMENTS", {False: 10})
+    texts = plain_texts(50)
+    taken = snapshot(site, make_project(site, [{"text": text, "spans": []} for text in texts]))
+    chosen = {example.text for example in taken.training.values()}
+    assert (taken.documents, len(chosen)) == (50, 10)
+    assert chosen > set(texts[-3:])
+    assert chosen & set(texts[:25])
