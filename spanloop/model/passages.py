@@ -92,7 +92,7 @@ class Passages:
 
     def _prepare(self, index: int, part: int) -> Passage | None:
         example = self._examples[index]
-        start, end = (_cut(example.text, edge, self._parts[index]) for edge in (part, part + 1))
+        start, end = (start_of_part(example.text, edge, self._parts[index]) for edge in (part, part + 1))
         text = tokenize(self._model.tokenizer, example.text[start:end])
         if not len(text.offsets):
             return None
@@ -110,7 +110,7 @@ class Passages:
         return Passage(text, constraints, attributes)
 
 
-def _cut(text: str, part: int, parts: int) -> int:
+def start_of_part(text: str, part: int, parts: int) -> int:
     """Where a part starts: at its even share of the text, or soon after at a sentence's or a word's end."""
     even = int(len(text) * part // parts)
     if 0 < part < parts:
