@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import count, pairwise, takewhile
 from typing import Annotated, Any
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field
 from werkzeug.datastructures import MultiDict
@@ -25,6 +25,7 @@ blueprint = Blueprint("adjudication", __name__, url_prefix="/projects/<project>/
 _PAGE_ROWS = 50
 _CONTEXT_CHARACTERS = 70
 _SHOWN_CHARACTERS = 20_000
+_MOST_DIFFERENCES = 1000  # each needs an answer before any is saved
 
 
 class _Place(BaseModel):
@@ -60,6 +61,9 @@ def settle(document: int) -> ResponseReturnValue:
     with reading() as connection:
         case = adjudication.case(connection, current_project().id, document)
         names = list(labels.load(connection, current_project().id).ids)
+    if len(case.differences) > _MOST_DIFFERENCES:
+        flash(f"The reviews differ in {len(case.differences):,} places, too many to list. Settle them here.")
+        return redirect(url_for("documents.annotate", project=current_project().name, document=document), 303)
     return render_template(
         "settle.html",
         case=case,

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from spanloop.spans import Choice, Example, Known, Prediction, Span, overlap
+from spanloop.overlaps import apart_from
+from spanloop.spans import Choice, Example, Known, Prediction, Span
 
 ENOUGH_SPANS = 30
 """With fewer held-out spans, figures are too noisy to show or to act on."""
@@ -43,7 +44,7 @@ class Bin(NamedTuple):
 def countable(known: Known, spans: Iterable[Span]) -> set[Span]:
     """Those whose label the text was read for, away from disputed spans."""
     covered = (span for span in spans if span.label in known.covered)
-    return {span for span in covered if not any(overlap(span, other) for other in known.disputed)}
+    return set(apart_from(covered, known.disputed) if known.disputed else covered)
 
 
 def true_and_found(known: Known, prediction: Prediction) -> tuple[set[Span], set[Span]]:

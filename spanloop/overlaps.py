@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable
+from itertools import accumulate
 from operator import attrgetter
 from typing import Generic, TypeVar
 
@@ -24,3 +25,10 @@ class ByPlace(Generic[Placed]):
         first = bisect_left(self.spans, span.start, key=_START)
         last = bisect_left(self.spans, span.end, key=_START)
         return [other for other in self.spans[max(first - 8, 0) : last] if overlap(other, span)]
+
+
+def apart_from(spans: Iterable[Placed], others: Iterable[Span]) -> list[Placed]:
+    """Those that overlap none of the others, however those nest."""
+    ordered = sorted(others)
+    furthest_ends = list(accumulate((other.end for other in ordered), max, initial=0))
+    return [span for span in spans if furthest_ends[bisect_left(ordered, span.end, key=_START)] <= span.start]

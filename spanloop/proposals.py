@@ -9,8 +9,9 @@ from sqlalchemy import Connection
 from spanloop import memory
 from spanloop.attributes import values_in
 from spanloop.evaluation import ENOUGH_SPANS
+from spanloop.overlaps import apart_from
 from spanloop.reviews import Detail
-from spanloop.spans import Span, Suggestion, overlap
+from spanloop.spans import Span, Suggestion
 from spanloop.store import models, phrases, predictions
 from spanloop.store.attributes import SuggestedValues
 from spanloop.store.documents import Document
@@ -112,8 +113,9 @@ def _around(
     decided = {*confirmed, *rejected}
     if not decided:
         return suggestions, alternatives
-    met = dict.fromkeys(each for each in suggestions if any(overlap(each, span) for span in confirmed))
+    clear = dict.fromkeys(apart_from(suggestions, confirmed))
+    met = [each for each in suggestions if each not in clear]
     return (
-        [each for each in suggestions if each.span not in decided and each not in met],
+        [each for each in clear if each.span not in decided],
         [each for each in [*met, *alternatives] if each.span not in decided],
     )
