@@ -27,6 +27,8 @@ services:
   worker:
     <<: *spanloop
     command: [worker, --lane, batch]
+    deploy:
+      replicas: 2  # so that one project's long training holds up no other
   predictor:
     <<: *spanloop
     command: [worker, --lane, interactive]

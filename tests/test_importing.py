@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from spanloop import limits, schedule
+from spanloop import limits, schedule, upkeep
 from spanloop.errors import ConflictError, InputError
 from spanloop.handout import next_document
 from spanloop.importing import run
@@ -69,6 +69,13 @@ def test_span_attributes_and_fields_survive_a_persons_edit(site):
     (document,) = stored_documents(site, project)
     review(site, project, make_user(site, "reviewer"), document.id, [ADA, OSLO], ruling=True)
     assert exported(site, project) == [record | {"spans": [ADA | {"mood": "glad"}, OSLO]}]
+
+
+def test_an_import_that_is_stopped_just_after_its_commit_stays(site):
+    project = make_project(site, [{"text": TEXT}])
+    (document,) = stored_documents(site, project)
+    imports.discard(site.database, document.import_id)
+    assert stored_documents(site, project) == [document]
 
 
 def test_a_bad_record_imports_nothing_and_every_problem_is_listed(site, small_batches):
@@ -243,7 +250,8 @@ def test_labels_wait_for_a_running_import_and_a_killed_one_is_cleared(site, monk
     with pytest.raises(ConflictError, match="An import is running"), site.database.write() as connection:
         rename_label(connection, project.id, "PER", "Person")
     monkeypatch.setattr(jobs, "SILENT_SECONDS", -1)
-    schedule.advance(site.database, site.settings)
+    schedule.take_back_silent_jobs(site.database)
+    upkeep.tidy(site)
     assert row_counts(site) == before | {"jobs": 1}
 
 

@@ -94,9 +94,10 @@ class Tool(ABC):
     def stop(self) -> None:
         while self._processes:
             process = self._processes.pop()
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGTERM)
-            process.wait()
+            for request in (signal.SIGTERM, signal.SIGKILL):  # doccano's worker may ignore the first
+                with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                    os.killpg(process.pid, request)
+                    process.wait(5)
 
     def spawn(self, *command: object) -> None:
         with (self.folder / "log").open("ab") as log:

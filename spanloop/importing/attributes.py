@@ -52,6 +52,7 @@ class ImportAttributes:
                 if (kept := suggested_keys(given, self._declared))
             }
             for document_id, record in records.items()
+            if record.suggestion_keys
         }
         attributes.save_suggested(connection, keys, self._import_id)
 

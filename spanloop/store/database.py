@@ -142,7 +142,7 @@ def upsert_in(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
     return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
-def in_chunks(values: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    """Pieces small enough for an IN list."""
-    for start in range(0, len(values), _PARAMETERS_PER_QUERY):
-        yield values[start : start + _PARAMETERS_PER_QUERY]
+def in_chunks(values: Sequence[Item], size: int = _PARAMETERS_PER_QUERY) -> Iterator[Sequence[Item]]:
+    """By default, pieces small enough for an IN list."""
+    for start in range(0, len(values), size):
+        yield values[start : start + size]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, exists, func, select, tuple_
 
 from spanloop.fields.answers import Answer, Candidate
 from spanloop.reviews import OPEN_STATES
@@ -14,6 +14,8 @@ from spanloop.store.field_tables import field_answers, field_results
 from spanloop.store.labels import LabelSet
 from spanloop.store.projects import Project
 from spanloop.store.tables import documents, models, visible
+
+_FORGET = delete(field_answers).where(field_answers.c.document_id.in_(bindparam("ids", expanding=True)))
 
 
 def save(
@@ -91,7 +93,7 @@ def _open(project_id: int) -> list[ColumnElement[bool]]:
 def forget(connection: Connection, ids: Sequence[int]) -> None:
     """Of documents whose review has ended. The next rescoring answers any field that it left open."""
     for chunk in in_chunks(ids):
-        connection.execute(delete(field_answers).where(field_answers.c.document_id.in_(chunk)))
+        connection.execute(_FORGET, {"ids": chunk})
 
 
 def save_results(

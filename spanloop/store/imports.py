@@ -24,7 +24,14 @@ from spanloop.store.tables import (
     users,
 )
 
-_DELETED_PER_COMMIT = 5000
+_REMOVED_PER_PAGE = 2000
+_REMOVED_PER_PART = 100
+
+_IN_PROJECT = documents.c.project_id == bindparam("project")
+_LAST_ID = select(documents.c.id).where(_IN_PROJECT).order_by(documents.c.id.desc()).limit(1)
+_KEYS_AFTER = select(documents.c.user_key, documents.c.id).where(
+    _IN_PROJECT, documents.c.id > bindparam("after")
+)
 
 
 def begin(connection: Connection, project_id: int, files: Sequence[str]) -> int:
@@ -39,13 +46,10 @@ def add_documents(
     """Insert documents, give each open one a random place in the queue, and return their ids by key."""
     if not rows:
         return {}
-    own = documents.c.project_id == rows[0]["project_id"]
-    last_id = (
-        connection.scalar(select(documents.c.id).where(own).order_by(documents.c.id.desc()).limit(1)) or 0
-    )
+    own = {"project": rows[0]["project_id"]}
+    last_id = connection.scalar(_LAST_ID, own) or 0
     insert_many(connection, documents, rows)
-    inserted = select(documents.c.user_key, documents.c.id).where(own, documents.c.id > last_id)
-    ids = {row[0]: row[1] for row in connection.execute(inserted).all()}
+    ids = {row[0]: row[1] for row in connection.execute(_KEYS_AFTER, own | {"after": last_id}).all()}
     totals.STATES.add(connection, list(ids.values()))
     word_index.add(
         connection, ((ids[row["user_key"]], row["project_id"], row["text"], row["meta"]) for row in rows)
@@ -126,15 +130,29 @@ def unfinished(connection: Connection, project_id: int) -> list[int]:
 
 
 def discard(database: Database, import_id: int) -> None:
-    """Remove a hidden import, in pieces short enough that annotators never wait long to write."""
+    """Remove a hidden import, in pieces short enough that annotators never wait long to write.
+
+    One that is committed stays: its process may have been stopped just after, or never heard that it was.
+    """
+
+    def is_hidden(connection: Connection) -> bool:
+        hidden = select(imports.c.id).where(imports.c.id == import_id, ~imports.c.committed)
+        return connection.scalar(hidden.with_for_update()) is not None
+
+    def remove(connection: Connection, ids: Sequence[int]) -> None:
+        if is_hidden(connection):
+            connection.execute(delete(documents).where(documents.c.id.in_(ids)))
+
+    with database.write() as connection:
+        if not is_hidden(connection):
+            return
     with database.read() as connection:
         ids = list(connection.scalars(select(documents.c.id).where(documents.c.import_id == import_id)))
-    for start in range(0, len(ids), _DELETED_PER_COMMIT):
-        with database.write() as connection:
-            connection.execute(
-                delete(documents).where(documents.c.id.in_(ids[start : start + _DELETED_PER_COMMIT]))
-            )
+    for page in in_chunks(ids, _REMOVED_PER_PAGE):
+        database.write_each(list(in_chunks(page, _REMOVED_PER_PART)), remove)
     with database.write() as connection:
+        if not is_hidden(connection):
+            return
         for table in (documents, reviews, predictions, coverages, labels):
             connection.execute(delete(table).where(table.c.import_id == import_id))
         connection.execute(delete(imports).where(imports.c.id == import_id))

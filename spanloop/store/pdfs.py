@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select
 
 from spanloop.errors import NotFoundError
 from spanloop.formats.records import piece_id
@@ -16,6 +16,8 @@ from spanloop.store.pdf_tables import pdf_pages, pdfs
 from spanloop.store.tables import documents, visible
 
 _PAGE = pdf_pages.c["number", "text_start", "text_end", "width", "height", "reading", "words"]
+_OUTLINES = select(*list(_PAGE)[:-1]).join(pdfs).where(visible(pdfs)).order_by(pdf_pages.c.number)
+_OUTLINE = _OUTLINES.where(pdfs.c.document_id == bindparam("document"))
 
 
 class StoredPdf(NamedTuple):
@@ -39,16 +41,13 @@ def has_file(connection: Connection, document_id: int) -> bool:
 
 def outline(connection: Connection, project_id: int, document: Document) -> list[Page]:
     """Without their words. Offsets count from the document's start, so a piece's may be negative."""
-    query = (
-        select(*list(_PAGE)[:-1])
-        .join(pdfs)
-        .where(_is_of(project_id, document), visible(pdfs))
-        .order_by(pdf_pages.c.number)
-    )
     if document.piece:
         start = document.piece["start"]
-        query = query.where(pdf_pages.c.text_end > start, pdf_pages.c.text_start < start + len(document.text))
-    return [_moved(Page(*row), document) for row in connection.execute(query)]
+        within = pdf_pages.c.text_end > start, pdf_pages.c.text_start < start + len(document.text)
+        rows = connection.execute(_OUTLINES.where(_is_of(project_id, document), *within))
+    else:
+        rows = connection.execute(_OUTLINE, {"document": document.id})
+    return [_moved(Page(*row), document) for row in rows]
 
 
 def page(connection: Connection, project_id: int, document: Document, number: int) -> tuple[Page, StoredPdf]:

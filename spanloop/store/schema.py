@@ -1,5 +1,6 @@
 """Bringing a database up to this release's schema."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -8,7 +9,7 @@ from pkgutil import iter_modules
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, MetaData, inspect, text
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from spanloop import store
 from spanloop.errors import ConflictError, InputError, UnavailableError
@@ -72,10 +73,10 @@ def _changing(database: Database) -> Iterator[Connection]:
         # Several processes may start at once. The later ones wait here, and then find nothing to do.
         if database.is_sqlite:
             connection.detach()  # its settings must not go back into the pool
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            _patiently(connection, "PRAGMA journal_mode = WAL")
             # Alembic alters a table by copying and dropping it, which would cascade to its children.
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            _patiently(connection, "BEGIN IMMEDIATE")
         else:
             if (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
                 raise InputError(
@@ -84,6 +85,18 @@ def _changing(database: Database) -> Iterator[Connection]:
             connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _POSTGRESQL_LOCK})
         yield connection
         connection.commit()
+
+
+def _patiently(connection: Connection, statement: str) -> None:
+    """Another process's migration may outlast the busy timeout, and a change of journal mode ignores it."""
+    while True:
+        try:
+            connection.exec_driver_sql(statement)
+            return
+        except OperationalError as error:
+            if "is locked" not in str(error.orig):
+                raise
+        time.sleep(0.1)
 
 
 def _stored_revision(connection: Connection) -> str | None:

@@ -20,6 +20,13 @@ MOST_RAISED = 4
 _SAMPLED_STRETCHES = 10
 _REVIEWED_CANDIDATES = 5000
 
+_FOUND = select(source_spans).where(source_spans.c.document_id.in_(bindparam("ids", expanding=True)))
+_IMPORTED = (
+    select(*predictions.c["document_id", "import_id", "suggestions"])
+    .where(predictions.c.document_id.in_(bindparam("ids", expanding=True)))
+    .order_by(predictions.c.import_id)
+)
+
 
 def opinions(
     connection: Connection, label_set: LabelSet, sources: Sequence[Source], ids: Sequence[int]
@@ -29,21 +36,16 @@ def opinions(
     importers = {import_id: source for source in sources for import_id in source.import_ids}
     said: dict[int, dict[int, list[Suggestion]]] = defaultdict(dict)
     for chunk in in_chunks(ids) if finders else ():
-        for document_id, source_id, revision, spans in connection.execute(
-            select(source_spans).where(source_spans.c.document_id.in_(chunk))
-        ):
+        for document_id, source_id, revision, spans in connection.execute(_FOUND, {"ids": chunk}):
             if (source := finders.get(source_id)) and source.revision == revision:
                 said[document_id][source_id] = [
                     Suggestion(start, end, source.mapping[label], None, source.origin, source.name)
                     for start, end, label in spans or ()
                     if label in source.mapping
                 ]
-    imported = select(*predictions.c["document_id", "import_id", "suggestions"])
     for chunk in in_chunks(ids) if importers else ():
         # A later import of the same file replaces the earlier one.
-        for document_id, import_id, spans in connection.execute(
-            imported.where(predictions.c.document_id.in_(chunk)).order_by(predictions.c.import_id)
-        ):
+        for document_id, import_id, spans in connection.execute(_IMPORTED, {"ids": chunk}):
             if source := importers.get(import_id):
                 said[document_id][source.id] = [
                     Suggestion(start, end, label_set.names[label], odds, "import", source.name)

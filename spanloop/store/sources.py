@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from spanloop.errors import NotFoundError
 from spanloop.sources.voting import Tally, Trust
@@ -54,19 +54,19 @@ class Source:
 
 
 _SELECT = select(*(column for column in sources.c if column.name != "definition")).order_by(sources.c.id)
+_OWN = (sources.c.project_id == bindparam("project")) & (sources.c.removed == bindparam("gone"))
+_LISTING = _SELECT.where(_OWN)
+_MAPPINGS = select(source_labels).join(sources).where(_OWN).order_by(*source_labels.c["label_id", "name"])
 
 
 def listing(connection: Connection, label_set: LabelSet, *, removed: bool = False) -> list[Source]:
-    own = (sources.c.project_id == label_set.project_id) & (sources.c.removed == removed)
-    rows = connection.execute(_SELECT.where(own)).mappings().all()
+    own = {"project": label_set.project_id, "gone": removed}
+    rows = connection.execute(_LISTING, own).mappings().all()
     if not rows:
         return []
     names, in_use = label_set.names, set(label_set.ids.values())
     mappings: dict[int, dict[str, str]] = defaultdict(dict)
-    mapped = select(source_labels).join(sources).where(own)
-    for source_id, name, label_id in connection.execute(
-        mapped.order_by(source_labels.c.label_id, source_labels.c.name)
-    ):
+    for source_id, name, label_id in connection.execute(_MAPPINGS, own):
         if label_id in names and label_id not in label_set.retired:
             mappings[source_id][name] = names[label_id]
     found = []
