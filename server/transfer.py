@@ -34,6 +34,7 @@ def upload_form() -> ResponseReturnValue:
             labels=list(labels.load(connection, project.id).ids),
             formats=FORMATS,
             most_bytes=limits.UPLOAD_BYTES,
+            most_files=limits.UPLOAD_FILES,
             most_pages=limits.PDF_PAGES,
             **live_status(connection, watching="preview"),
         )

@@ -11,6 +11,8 @@ ID_CHARACTERS = 500  # four bytes each still fit in a PostgreSQL index entry
 NAME_CHARACTERS = 64
 LABELS = 500
 UPLOAD_BYTES = 2 * 1024**3
+UPLOAD_FILES = 9990
+FORM_PARTS = UPLOAD_FILES + 10  # the rest of the form
 JSON_DEPTH = 200  # the JSON parser's own
 ARCHIVE_DEPTH = 3
 # A packed file may unpack to UNPACKED_FREE_BYTES plus EXPANSION times its size, up to UNPACKED_BYTES.
