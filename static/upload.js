@@ -5,16 +5,15 @@ const pickers = [...form.querySelectorAll("input")].filter((input) => input.type
 const button = /** @type {HTMLButtonElement} */ (form.querySelector("button"));
 const bar = /** @type {HTMLProgressElement} */ (form.querySelector("progress"));
 
-const MOST_FILES = 9990; // the server takes 10,000 parts of a form
-
 form.addEventListener("change", () => {
   const most = Number(form.dataset.mostBytes);
+  const mostFiles = Number(form.dataset.mostFiles);
   const files = pickers.flatMap((picker) => [...(picker.files ?? [])]);
   const size = files.reduce((sum, file) => sum + file.size, 0);
   const tooLarge = `Upload less than ${most / 2 ** 30} GB at a time, or use spanloop import.`;
-  const tooMany = "These are too many files to send one by one. Zip them first.";
+  const tooMany = `Upload at most ${mostFiles.toLocaleString("en")} files at a time, or zip them first.`;
   pickers[0].required = !files.length;
-  pickers[0].setCustomValidity(size >= most ? tooLarge : files.length > MOST_FILES ? tooMany : "");
+  pickers[0].setCustomValidity(size >= most ? tooLarge : files.length > mostFiles ? tooMany : "");
 });
 
 /** @param {string} message */
