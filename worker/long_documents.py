@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.inference import predict
-from spanloop.model.passages import _cut as start_of_part
+from spanloop.model.passages import start_of_part
 from spanloop.spans import Prediction, Span, Suggestion
 
 LONG_CHARACTERS = 200_000
