@@ -17,6 +17,7 @@ from spanloop.store import credentials, site_values
 from spanloop.wording import counted
 
 from . import access, errors
+from .spooling import SpoolingRequest
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -41,12 +42,13 @@ def create_app(site: Site) -> Flask:
     # In a checkout and in an installed package alike, these folders stand beside this one.
     root = Path(__file__).parent.parent
     app = Flask(__name__, root_path=str(root), static_url_path=f"/static/{_checksum(root / 'static')}")
+    app.request_class = SpoolingRequest
     app.extensions["site"] = site
     with site.database.write() as connection:
         app.secret_key = site_values.secret(connection)
     app.config.update(
         MAX_CONTENT_LENGTH=limits.REQUEST_BYTES,
-        MAX_FORM_PARTS=10_000,
+        MAX_FORM_PARTS=limits.FORM_PARTS,
         PERMANENT_SESSION_LIFETIME=timedelta(seconds=credentials.LIFETIME_SECONDS["session"]),
         SEND_FILE_MAX_AGE_DEFAULT=timedelta(days=365),
         SESSION_COOKIE_NAME="spanloop",

@@ -11,6 +11,7 @@ from spanloop.errors import InputError
 from spanloop.site import Site
 
 from .app import create_app
+from .too_large import RefusingChannel
 
 
 def listen(site: Site, host: str, port: int) -> tuple[Any, str]:
@@ -29,7 +30,7 @@ def listen(site: Site, host: str, port: int) -> tuple[Any, str]:
         {"trusted_proxy": proxy, "trusted_proxy_headers": "x-forwarded-for"} if proxy else {}
     )
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every request that waits
-    server = create_server(
+    server: Any = create_server(
         create_app(site),
         sockets=[listener],
         threads=16,
@@ -39,5 +40,6 @@ def listen(site: Site, host: str, port: int) -> tuple[Any, str]:
         ident="Spanloop",
         **forwarding,
     )
+    server.channel_class = RefusingChannel
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     return server, f"http://{shown}:{listener.getsockname()[1]}"

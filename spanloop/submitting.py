@@ -27,13 +27,17 @@ class SubmittedSpan(BaseModel, strict=True, extra="allow"):
     origin: Origin = "drawn"
 
 
+# Without failing fast, a large body of wrong spans would take gigabytes in error messages.
+_Spans = Annotated[list[SubmittedSpan], Field(fail_fast=True)]
+
+
 class Submission(BaseModel, strict=True, extra="forbid"):
     document: RowId
-    spans: list[SubmittedSpan] | None = None
-    rejected: list[SubmittedSpan] = []
+    spans: _Spans | None = None
+    rejected: _Spans = []
     status: Status = "done"
     comment: Annotated[str, Field(max_length=10_000)] | None = None
-    coverage: list[str] | None = None
+    coverage: Annotated[list[str], Field(fail_fast=True)] | None = None
     ruling: bool = False
     key: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     base_revision: Annotated[int, Field(ge=0, le=limits.ROW_ID)] | None = None
