@@ -27,7 +27,7 @@ from bench.tools.ours import Spanloop
 from tests import services
 
 ANNOTATORS = 8
-ROUNDS_ALONE = 100
+GROWTH = 10
 SECONDS_TOGETHER = 15
 SETTLING_SECONDS = 8  # a tool's workers start after its first page
 PEERS = ("label-studio", "doccano")
@@ -54,6 +54,11 @@ def made_up(corpus: Path, count: int) -> list[Record]:
         {"id": number, "text": f"{record['text']} {number}", "spans": record["spans"]}
         for number, record in enumerate(islice(cycle(lines), count))
     ]
+
+
+def median_round(rounds: Rounds, count: int) -> Figure:
+    next(rounds)
+    return Figure(1000 * statistics.median(seconds(next, rounds) for _ in range(count)), " ms")
 
 
 def together(people: list[Callable[[SpansOf], Rounds]], spans_of: SpansOf) -> Iterator[tuple[str, Figure]]:
@@ -94,9 +99,8 @@ def measure(tool: Tool, records: list[Record]) -> Iterator[tuple[str, Figure]]:
 
     texts = tool.as_file({"id": record["id"], "text": record["text"]} for record in records)
     yield "import, plain", rate(tool.upload, plain, texts)
-    next(rounds := people.pop()(spans_of))
-    times = [seconds(next, rounds) for _ in range(ROUNDS_ALONE)]
-    yield "save and next, median", Figure(1000 * statistics.median(times), " ms")
+    alone = people.pop()
+    yield "save and next, median", median_round(alone(spans_of), 1000 if isinstance(tool, Spanloop) else 100)
     yield from together(people, spans_of)
     yield "import, with spans", rate(tool.upload, marked, tool.as_file(records))
     files = []
@@ -109,7 +113,7 @@ def measure(tool: Tool, records: list[Record]) -> Iterator[tuple[str, Figure]]:
         restarts.append(seconds(tool.start))
     yield "restart to first page, median", Figure(1000 * statistics.median(restarts), " ms")
     if isinstance(tool, Spanloop):
-        tool.stop()
+        time.sleep(SETTLING_SECONDS)
         (tool.folder / "plain.jsonl").write_bytes(texts)
         (tool.folder / "marked.jsonl").write_bytes(tool.as_file(records))
         yield "`spanloop import`, plain", rate(tool.command, "import", "plain-2", "plain.jsonl")
@@ -117,6 +121,14 @@ def measure(tool: Tool, records: list[Record]) -> Iterator[tuple[str, Figure]]:
         yield "`spanloop export`", rate(tool.command, "export", "marked-2", "-o", "exported.jsonl")
         times = [seconds(tool.command, "--help") for _ in range(5)]
         yield "`spanloop --help`", Figure(1000 * statistics.median(times), " ms")
+        copies = (
+            {"id": f"{copy}-{each['id']}", "text": each["text"]}
+            for copy in range(1, GROWTH)
+            for each in records
+        )
+        tool.upload(plain, tool.as_file(copies))
+        time.sleep(SETTLING_SECONDS)
+        yield f"save and next, with {GROWTH} times the documents", median_round(alone(spans_of), 1000)
 
 
 def open_tool(name: str, stack: ExitStack, peers: Path) -> Tool:

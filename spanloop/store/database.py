@@ -45,17 +45,22 @@ class Database:
             event.listen(self.engine, "connect", _configure_sqlite)
             self._reader = self.engine
         else:
+            event.listen(self.engine, "connect", _configure_postgresql)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
 
     def read(self) -> AbstractContextManager[Connection]:
         """A snapshot: every query in it sees the same state."""
-        return self._transaction(self._reader, "BEGIN")
+        return self._transaction(self._reader, *["BEGIN"] * self.is_sqlite)
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """A transaction that is on disk when the block ends."""
-        # A plain BEGIN would take the write lock late, and fail without waiting if another writer came first.
-        with self._turn(), self._transaction(self.engine, "BEGIN IMMEDIATE") as connection:
+    def write(self, *, durable: bool = True) -> Iterator[Connection]:
+        """A transaction that is on disk when the block ends. If not `durable`, a power cut may undo it."""
+        if self.is_sqlite:
+            # A plain BEGIN would take the write lock late, and fail at once if another writer came first.
+            opening = [f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}", "BEGIN IMMEDIATE"]
+        else:
+            opening = [] if durable else ["SET LOCAL synchronous_commit = off"]
+        with self._turn(), self._transaction(self.engine, *opening) as connection:
             yield connection
 
     def write_each(self, parts: Sequence[Item], write: Callable[[Connection, Item], object]) -> None:
@@ -90,10 +95,10 @@ class Database:
             yield connection
 
     @contextmanager
-    def _transaction(self, engine: Engine, sqlite_begin: str) -> Iterator[Connection]:
+    def _transaction(self, engine: Engine, *opening: str) -> Iterator[Connection]:
         with _reporting_failures(), engine.begin() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql(sqlite_begin)
+            for statement in opening:
+                connection.exec_driver_sql(statement)
             yield connection
 
 
@@ -125,12 +130,16 @@ def _parse(location: str | Path) -> URL:
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None  # the driver would put off BEGIN until the first write
-    connection.execute("PRAGMA synchronous = FULL")  # an acknowledged review survives a power cut
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA cache_size = -16000")
     connection.execute(
         f"PRAGMA journal_size_limit = {_LOG_BYTES}"
     )  # it grows during a long read, such as a backup
+
+
+def _configure_postgresql(connection: Any, _record: object) -> None:
+    connection.execute("SET jit = off")  # on large tables, compiling a query takes longer than running it
+    connection.commit()
 
 
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:

@@ -11,11 +11,10 @@ from spanloop.store.database import in_chunks, upsert_in
 from spanloop.store.labels import LabelSet
 from spanloop.store.tables import phrases
 
-_WITH_LEADS = select(*phrases.c["phrase", "label_id", "accepted", "rejected", "data_version"]).where(
-    phrases.c.project_id == bindparam("project"),
-    phrases.c.accepted + phrases.c.rejected > 0,
-    phrases.c.lead.in_(bindparam("leads", expanding=True)),
+_IN_USE = select(*phrases.c["phrase", "label_id", "accepted", "rejected", "data_version"]).where(
+    phrases.c.project_id == bindparam("project"), phrases.c.accepted + phrases.c.rejected > 0
 )
+_WITH_LEADS = _IN_USE.where(phrases.c.lead.in_(bindparam("leads", expanding=True)))
 
 
 def add(connection: Connection, label_set: LabelSet, change: Tally, data_version: int) -> None:
@@ -51,7 +50,15 @@ def forget_unused(connection: Connection, project_id: int) -> None:
 
 
 def with_leads(connection: Connection, label_set: LabelSet, leads: Sequence[str]) -> Iterator[Decision]:
-    for chunk in in_chunks(leads):
-        found = connection.execute(_WITH_LEADS, {"project": label_set.project_id, "leads": chunk})
-        for phrase, label_id, *counts in found.all():
-            yield Decision(phrase, label_set.names[label_id], *counts)
+    """It may give others too."""
+    for phrase, label_id, *counts in _rows_for(connection, {"project": label_set.project_id}, leads):
+        yield Decision(phrase, label_set.names[label_id], *counts)
+
+
+def _rows_for(connection: Connection, own: dict[str, Any], leads: Sequence[str]) -> Sequence[Any]:
+    chunks = list(in_chunks(leads))
+    if len(chunks) > 1:  # a long text has far more words than a young project has phrases
+        few = len(leads) // 4
+        if len(every := connection.execute(_IN_USE.limit(few), own).all()) < few:
+            return every
+    return [row for chunk in chunks for row in connection.execute(_WITH_LEADS, own | {"leads": chunk}).all()]
