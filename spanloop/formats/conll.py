@@ -32,12 +32,12 @@ class _Layout(NamedTuple):
 
 def resembles(file: InputFile) -> bool:
     rows = _sample(file)
-    layout = _layout(rows)
+    layout = _layout(rows) if len(rows) > 2 or "\t" in file.opening else None
     if layout is None:
         return False
     # Short lines of prose, or a table of texts and classes, can have a column of such letters too.
     with_phrases = sum(" " in "".join(row[: layout.tag] + row[layout.tag + 1 :]) for row in rows)
-    return with_phrases <= len(rows) / 4 and (len(rows) > 2 or "\t" in file.opening)
+    return with_phrases <= len(rows) / 4
 
 
 def read(file: InputFile) -> Iterator[Item]:

@@ -23,6 +23,7 @@ csv.field_size_limit(limits.LINE_CHARACTERS)
 # the text is guarded too, and reading takes off exactly what writing put on.
 _NEEDS_GUARD = re.compile(r"[\t\r\n']|[\s\0\ufeff]*[=+\-@＝＋－＠]")
 _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_TEXT_COLUMN = re.compile(rf"(?:{'|'.join(tables.TEXT_COLUMNS)})\b")
 _NO_SEPARATOR = "\udc00"  # no decoded text holds it
 
 
@@ -36,6 +37,8 @@ class _Layout(NamedTuple):
 
 def resembles(file: InputFile, *, named_as_prose: bool) -> bool:
     """Short names, with the text column's among them or over rows that all have as many cells."""
+    if named_as_prose and not (file.options.text_column or _TEXT_COLUMN.search(file.opening.lower())):
+        return False  # as below, but a folder of texts is spared four attempts at parsing each
     names_text, width, _, rows = _layout(file)
     if width < 2 or any(len(name.split()) > 4 for name in rows[0]):
         return False

@@ -26,7 +26,10 @@ _BY_SUFFIX = {
 _BINARY_BY_SUFFIX = {".xlsx": "excel", ".parquet": "parquet", ".spacy": "spacy"}
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_JSON = re.compile(rf"(?:\[\s*)?\{{\s*{_STRING}\s*:|\[\s*(?:\[\s*)?{_STRING}\s*[,\]]|\[\s*\]\s*$")
+_LONG_CUT_STRING = r'"(?:[^"\\\n]|\\.){10000,}+\\?\Z'  # a first text that is longer than the opening
+_JSON = re.compile(
+    rf"(?:\[\s*)?\{{\s*{_STRING}\s*:|\[\s*(?:\[\s*)?(?:{_STRING}\s*[,\]]|{_LONG_CUT_STRING})|\[\s*\]\s*$"
+)
 _PAIR_ON_A_LINE = re.compile(rf"\[ *{_STRING} *, *\{{")
 _OBJECT_OVER_LINES = re.compile(r'\{(?:[^\r\n]*[^}\s])?[ \t]*[\r\n]\s*+(?!\{\s*"|$)')
 _UTF_16 = re.compile(r"\0?(?:[^\0]\0){2}")

@@ -104,14 +104,14 @@ def _rows(file: InputFile, sheet: Any, value: Callable[[Any], Any]) -> Iterator[
                 cells = next(rows, None)
             if cells is None:
                 return
-            width = max(width, len(cells))
-            yield (
-                f"{file.name}, sheet {sheet.title}, row {number}",
-                [
-                    *map(value, cells),
-                    *[None] * (width - len(cells) if cells else 0),
-                ],
-            )
+            values = list(map(value, cells))
+            while (
+                values and values[-1] is None
+            ):  # one formatted cell far to the right must not widen every row
+                values.pop()
+            width = max(width, len(values))
+            padding = [None] * (width - len(values) if values else 0)
+            yield f"{file.name}, sheet {sheet.title}, row {number}", values + padding
         if next(rows, None) is not None:
             raise ValueError(f"more than {_MOST_ROWS:,} rows")
 

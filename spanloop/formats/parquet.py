@@ -22,6 +22,7 @@ from spanloop.formats.tagging import OUTSIDE, iob2_tags, tokenise
 
 _KIND = "Parquet file"
 _ROWS_READ_AT_ONCE = 128
+_BYTES_READ_AT_ONCE = 4 * 1024**2
 _GROUP_CHARACTERS = 500_000
 _SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("label", pa.string())])
 _SCHEMA = pa.schema(
@@ -42,14 +43,20 @@ def read(file: InputFile) -> Iterator[Item]:
     with damage_reported(_KIND):
         parquet = pq.ParquetFile(file.seekable(), buffer_size=1 << 20, pre_buffer=False)
         schema = parquet.schema_arrow
-        groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+        groups = list(map(parquet.metadata.row_group, range(parquet.num_row_groups)))
         file.expansion.check(sum(group.total_byte_size for group in groups))
+        fitting = (
+            _BYTES_READ_AT_ONCE * group.num_rows // max(group.total_byte_size, 1)
+            for group in groups
+            if group.num_rows
+        )
+        at_once = max(1, min([_ROWS_READ_AT_ONCE, *fitting]))
         columns = [name for name in schema.names if not name.startswith("__index_level_")]
     if tables.is_own(columns):  # there these two only repeat the text and the spans
         columns = [name for name in columns if name not in ("tokens", "ner_tags")]
     dialects = Dialects(file)
     dialects.tag_names = dialects.tag_names or _tag_names(schema)
-    yield from tables.read_rows(file, columns, _rows(file, parquet, columns), dialects)
+    yield from tables.read_rows(file, columns, _rows(file, parquet, columns, at_once), dialects)
     yield from dialects.finish()
 
 
@@ -75,10 +82,10 @@ def write(entries: Iterable[Entry], labels: Sequence[str], notes: Counter[str]) 
     yield sink.take()
 
 
-def _rows(file: InputFile, parquet: Any, columns: list[str]) -> Iterator[tables.Row]:
+def _rows(file: InputFile, parquet: Any, columns: list[str], at_once: int) -> Iterator[tables.Row]:
     number = 0
     with damage_reported(_KIND):
-        for batch in parquet.iter_batches(_ROWS_READ_AT_ONCE, columns=columns, use_threads=False):
+        for batch in parquet.iter_batches(at_once, columns=columns, use_threads=False):
             file.expansion.add(batch.nbytes)  # a value that repeats is stored once, so the header can't tell
             # Through JSON, so that dates, decimals and bytes become what meta can hold.
             values = [column.to_pylist() for column in batch.columns]

@@ -55,7 +55,8 @@ class Reader:
             )
         if options.id_column and options.id_column == options.text_column:
             raise InputError(f"{options.id_column!r} can't be both the text and the id. Choose another id.")
-        self.sources = [replace(source, bytes_read=0) for source in sources]
+        self.sources = list(sources)
+        self._bytes_read = 0
         self.detected: list[Detected] = []
         self.known_values: list[KnownValues] = []
         """The rows that give values for texts from elsewhere, as far as it has read."""
@@ -73,8 +74,11 @@ class Reader:
         return self._progress(0)
 
     def _progress(self, pending_bytes: float) -> float | None:
-        done = sum(source.bytes_read for source in self.sources) - pending_bytes
+        done = self._bytes_read - pending_bytes
         return min(max(done / self._total_bytes, 0), 1) if self._total_bytes else None
+
+    def _count_bytes(self, size: int) -> None:
+        self._bytes_read += size
 
     def _report_page(self, file: InputFile, number: int, count: int) -> None:
         fraction = self._progress(file.size * (1 - number / count))
@@ -133,7 +137,7 @@ class Reader:
 
     def _items(self) -> Iterator[Item]:
         row_numbers = RowNumbers()
-        for file in files_in(self.sources, self._options):
+        for file in files_in(self.sources, self._options, self._count_bytes):
             if isinstance(file, Problem):
                 yield file
                 continue

@@ -11,6 +11,7 @@ class RowNumbers:
     def __init__(self) -> None:
         self._prefixes: dict[str, dict[int, str]] = {"0": {}, "1": {}}
         """For a first id and a hash of its text. Files that agree on both hold the same documents."""
+        self._taken: dict[str, set[str]] = {"0": set(), "1": set()}
 
     def kept_apart(self, file: InputFile, items: Iterable[Item]) -> Iterator[Item]:
         """If an earlier file began with the same row number but another text, ids get this file's name."""
@@ -30,5 +31,8 @@ class RowNumbers:
         known = self._prefixes.get(str(first.id))
         if known is None:
             return ""
-        name = file.name if file.base_name in known.values() else file.base_name
-        return known.setdefault(hash(first.text), name if known else "")
+        taken = self._taken[str(first.id)]
+        name = file.name if file.base_name in taken else file.base_name
+        prefix = known.setdefault(hash(first.text), name if known else "")
+        taken.add(prefix)
+        return prefix

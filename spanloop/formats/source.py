@@ -12,4 +12,3 @@ class Source:
     """As the user knows it. An upload is stored under another."""
     holds_values: bool = False
     """It is a sheet of known values, whatever its columns."""
-    bytes_read: int = 0

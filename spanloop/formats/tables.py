@@ -25,6 +25,7 @@ Row = tuple[str, Cells]
 _RowReader = Callable[[str, dict[str, Any]], Item | None]
 
 OWN_COLUMNS = ("id", "text", "spans", "meta", "fields", "annotator")
+TEXT_COLUMNS = ("text", "tokens")
 OPENING_ROWS = 30
 _STRUCTURED = frozenset(["spans", "meta", "fields", "label", "entities", "annotations", "tokens", *TAG_KEYS])
 _WAY_IN = "give it with --values, or as the known values of an upload"
@@ -50,7 +51,7 @@ def filled(cells: Cells) -> int:
 
 def find_header(rows: Sequence[Cells], text_column: str | None) -> int | None:
     """The row that names the text column. A title and such may stand above it, but no other header."""
-    names = {plain_key(text_column)} if text_column else {"text", "tokens"}
+    names = {plain_key(text_column)} if text_column else TEXT_COLUMNS
     return _row_naming(rows, lambda cell: plain_key(cell) in names)
 
 
@@ -101,7 +102,7 @@ def read_rows(
     or_values: bool = True,
 ) -> Iterator[Item]:
     names = _column_names(header)
-    has_text = any(plain_key(name) in ("text", "tokens") for name in names)
+    has_text = any(plain_key(name) in TEXT_COLUMNS for name in names)
     if file.holds_values or (or_values and not has_text and known_values.resembles(file, names)):
         if known_values.answered_columns(names) and not file.holds_values:
             if not (file.in_collection or file.beside_pdfs):

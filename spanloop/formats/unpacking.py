@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from spanloop import limits
@@ -41,63 +40,64 @@ class _Listed(NamedTuple):
 
 
 def size_on_disk(sources: Sequence[Source]) -> int:
-    paths = (path for each in sources for path in (_walk(each.path) if each.path.is_dir() else [each.path]))
-    return sum(path.stat().st_size for path in paths if path.is_file())
+    files = (each for source in sources for each in (_walk(source) if source.path.is_dir() else [source]))
+    return sum(each.path.stat().st_size for each in files if each.path.is_file())
 
 
-def files_in(sources: Sequence[Source], options: ReadOptions) -> Iterator[InputFile | Problem]:
+def files_in(
+    sources: Sequence[Source], options: ReadOptions, count_bytes: Callable[[int], None]
+) -> Iterator[InputFile | Problem]:
     """Each file is open until the next is asked for."""
+
+    def on_disk(source: Source, *, may_be_pipe: bool = False) -> _Listed:
+        return _Listed(source.name, partial(_attach_path, source, may_be_pipe, count_bytes))
+
     listed: list[_Listed] = []
     named = {stem_and_suffix(source.name) for source in sources}
     for source in sources:
         if source.path.is_dir():
-            inside = [_on_disk(source, path) for path in _walk(source.path)]
+            inside = [on_disk(each, may_be_pipe=each is source) for each in _walk(source)]
             listed += inside
             if not inside:
                 yield Problem(source.name, "this folder has no files to read.")
         elif len(sources) == 1 or not _JUNK.fullmatch(source.name.rpartition("/")[2]):
-            listed.append(_on_disk(source, source.path))
+            listed.append(on_disk(source, may_be_pipe=True))
             # An upload is stored without a suffix, so this never looks among other people's uploads.
-            if source.path.suffix.lower() == ".ann" and source.path.with_suffix(".txt").is_file():
+            if source.path.suffix.lower() == ".ann" and (text := source.path.with_suffix(".txt")).is_file():
                 name = stem_and_suffix(source.name)[0] + ".txt"
                 if stem_and_suffix(name) not in named:
-                    listed.append(
-                        _Listed(name, partial(_attach_path, source, source.path.with_suffix(".txt")))
-                    )
+                    listed.append(on_disk(Source(text, name, source.holds_values)))
     yield from _open_each(listed, options, in_collection=len(listed) > 1)
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Source) -> Iterator[Source]:
     """What can't be entered or is no plain file is listed too, so that opening it names the cause."""
     try:
-        children = sorted(folder.iterdir())
+        children = sorted(os.scandir(folder.path), key=lambda child: child.name)
     except OSError:
         yield folder
         return
-    for path in children:
-        if not _JUNK.fullmatch(path.name):
-            yield from _walk(path) if path.is_dir() and not path.is_symlink() else [path]
+    for child in children:
+        if not _JUNK.fullmatch(child.name):
+            name = f"{folder.name.rstrip('/')}/{os.fsencode(child.name).decode(errors='replace')}"
+            inner = Source(folder.path / child.name, name, folder.holds_values)
+            yield from _walk(inner) if child.is_dir(follow_symlinks=False) else [inner]
 
 
-def _on_disk(source: Source, path: Path) -> _Listed:
-    name = source.name
-    if path != source.path:
-        name = f"{name.rstrip('/')}/{os.fsencode(path.relative_to(source.path)).decode(errors='replace')}"
-    return _Listed(name, partial(_attach_path, source, path))
-
-
-def _attach_path(source: Source, path: Path, file: InputFile) -> None:
-    regular = path.is_file()
-    if not regular and path != source.path:  # a pipe in a folder would block for ever
+def _attach_path(
+    source: Source, may_be_pipe: bool, count_bytes: Callable[[int], None], file: InputFile
+) -> None:
+    regular = source.path.is_file()
+    if not (regular or may_be_pipe):  # a pipe in a folder would block for ever
         raise InputError("this is not a plain file, or can't be opened. Import it by its own name.")
 
     def count(size: int) -> None:
-        source.bytes_read += size
+        count_bytes(size)
         file.expansion.read += size
 
     with damage_reported("file"):
-        stream = file.enter_context(path.open("rb"))
-        file.size = file.expansion.size = path.stat().st_size
+        stream = file.enter_context(source.path.open("rb"))
+        file.size = file.expansion.size = os.fstat(stream.fileno()).st_size
     file.holds_values = source.holds_values
     file.use(counted(stream, "file", count, seekable=regular))
 

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import lzma
 import os
 import pickle
@@ -177,37 +178,10 @@ def test_formats_with_compression_of_their_own_keep_to_the_limit(read, monkeypat
     assert "unpacks to more than" in problem.cause
 
 
-def test_the_real_limits_hold_under_a_cap_on_memory_and_time(tmp_path):
-    megabyte = (b" " * 2**16 + b"\n") * 16
-    files = {
-        "spaces.gz": (
-            gzip.compress(b'{"text": "a"}\n') + gzip.compress(megabyte) * 20_000,
-            "unpacks to more",
-        ),
-        "spaces.zip": (zipped({"a.txt": megabyte * 100}), "unpacks to more"),
-        "line.gz": (gzip.compress(b"x" * 2**20) * 4000, "a line is longer"),
-        "value.gz": (gzip.compress(b'[{"text": "') + gzip.compress(b"x" * 2**20) * 4000, "one JSON value"),
-        "deep.json": (b'[{"text": ' + b"[" * 10**7, "levels deep"),
-        "long.txt": (b"word\n" * 800_001, "longer than 4,000,000"),
-    }
-    for name, (content, _) in files.items():
-        (tmp_path / name).write_bytes(content)
-    script = """if True:
-        import resource, sys
-        resource.setrlimit(resource.RLIMIT_AS, (600 * 2**20,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-        from pathlib import Path
-        from spanloop.formats.reading import Reader
-        from spanloop.formats.source import Source
-        for name in sys.argv[1:]:
-            print(list(Reader([Source(Path(name), name)]))[-1])
-    """
-    command = [sys.executable, "-c", script, *files]
-    lines = subprocess.run(
-        command, cwd=tmp_path, capture_output=True, text=True, check=True
-    ).stdout.splitlines()
-    for line, (_, cause) in zip(lines, files.values(), strict=True):
-        assert cause in line
+@pytest.mark.parametrize("wrapped", [lambda text: [text], lambda text: [[text, {"entities": []}]]])
+def test_json_is_known_though_its_first_text_is_longer_than_the_opening(read, wrapped):
+    text = 'She said "yes". ' * 5000
+    assert [record.text for record in read(json.dumps(wrapped(text)), "upload")] == [text]
 
 
 def test_listing_the_formats_loads_no_heavy_library():

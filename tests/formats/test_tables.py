@@ -4,6 +4,7 @@ import datetime
 import decimal
 import io
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -127,3 +128,17 @@ def test_parquet_values_become_json(read):
     pq.write_table(pa.Table.from_pylist([{"Text": "a", **values}]), buffer := io.BytesIO())
     (record,) = read(buffer.getvalue(), "upload")
     assert (record.text, record.meta) == ("a", {"day": "2024-03-01", "price": "1.50"})
+
+
+def test_a_formatted_cell_far_to_the_right_is_no_column(reader):
+    book = openpyxl.Workbook()
+    for row in ["text", "source"], ["Ada", None], ["Bo", "web"]:
+        book.active.append(row)
+    book.active["XFD1"].number_format = "0.00"
+    book.save(content := io.BytesIO())
+    given = reader({"a.xlsx": content.getvalue()})
+    assert [(each.text, each.meta, each.notes) for each in given] == [
+        ("Ada", {}, []),
+        ("Bo", {"source": "web"}, []),
+    ]
+    assert given.detected[0].columns == ["text", "source"]
