@@ -1,4 +1,4 @@
-"""The refusal of a request that is too large, also where waitress gives it before the application is asked."""
+"""Refusing a request that is too large, also where waitress does so without the application."""
 
 import json
 
@@ -9,9 +9,9 @@ from waitress.utilities import RequestEntityTooLarge
 from spanloop import limits
 
 MESSAGE = (
-    f"This is more than the server takes in one request: {limits.REQUEST_BYTES / 2**20:.0f} MB, or for an import "
-    f"{limits.UPLOAD_BYTES / 2**30:.0f} GB in {limits.UPLOAD_FILES:,} files. Send it in smaller parts, zip it, "
-    "or use the `spanloop` command, which reads files of any size."
+    f"This is more than the server takes in one request: {limits.REQUEST_BYTES / 2**20:.0f} MB, or for an "
+    f"import {limits.UPLOAD_BYTES / 2**30:.0f} GB in {limits.UPLOAD_FILES:,} files. Send it in smaller "
+    "parts, zip it, or use the `spanloop` command, which reads files of any size."
 )
 
 
