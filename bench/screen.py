@@ -23,6 +23,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from tests.browser.screen import Screen
 from tests.installation import Installation
 from tests.projects import is_held_out
+from tests.travel import write_jsonl
 
 STATIC = Path(__file__).parent.parent / "static"
 LABELS = ("Person", "Place", "Company", "Product")
@@ -87,6 +88,13 @@ def suggested_record(chance: random.Random, characters: int, spans: int, words_a
     return {"text": text, "spans": suggestions, "source": "model"}
 
 
+def import_suggestions(installation: Installation, project: str, records: list[dict[str, Any]]) -> None:
+    """They would teach a first model at once, and its training would take the browser's cores."""
+    write_jsonl(installation.folder / "suggested.jsonl", records)
+    installation.run("import", project, "suggested.jsonl")
+    installation.run("source", "teach", project, "suggested.jsonl", "--off")
+
+
 def time_submits(screen: Screen) -> list[float]:
     times = []
     for _ in range(SUBMITS):
@@ -123,14 +131,14 @@ def report(what: str, times: list[float], required: int) -> None:
 
 def measure(installation: Installation, browser: Browser, documents: int) -> None:
     chance = random.Random(0)
-    installation.import_records(
-        "sentences", [suggested_record(chance, 150, 2, 1000) for _ in range(documents)]
+    import_suggestions(
+        installation, "sentences", [suggested_record(chance, 150, 2, 1000) for _ in range(documents)]
     )
     long_records = {}
     for project, words_a_line in (("paragraphs", 80), ("unbroken", LONG_CHARACTERS)):
         candidates = (suggested_record(chance, LONG_CHARACTERS, LONG_SPANS, words_a_line) for _ in count())
         long_records[project] = next(record for record in candidates if not is_held_out(record["text"]))
-        installation.import_records(project, [long_records[project]])
+        import_suggestions(installation, project, [long_records[project]])
 
     page = browser.new_page(viewport={"width": 1280, "height": 800})
     page.add_init_script(STOPWATCH)
@@ -144,6 +152,14 @@ def measure(installation: Installation, browser: Browser, documents: int) -> Non
         openings = time_openings(page, f"{installation.url}/projects/{project}/annotate")
         report(f"open {LONG_CHARACTERS:,} characters with {LONG_SPANS:,} spans, {project}", openings, 400)
         report("add one span there", time_additions(screen.settle(), record), 50)
+    token = installation.run("token", "admin").stdout.strip()
+    for project in "sentences", *long_records:
+        if any(
+            job["kind"] == "train" for job in installation.api(token, f"/projects/{project}/jobs")["items"]
+        ):
+            raise SystemExit(
+                f"A model of {project} was trained meanwhile, so these are not the screen's times."
+            )
     print(f"| JavaScript and CSS, not minified or compressed | {size / 1000:.0f} KB | | 150 KB |")
 
 
