@@ -11,7 +11,7 @@ from spanloop.handout import may_open
 from spanloop.queries import Phrase
 from spanloop.ranking.reasons import explain
 from spanloop.store import browsing, documents, labels, members, predictions, totals
-from spanloop.store.browsing import Show
+from spanloop.store.filters import Show
 from spanloop.store.labels import LabelSet
 from spanloop.suggesting import combine
 

@@ -14,6 +14,8 @@ from .parsing import from_fields
 
 blueprint = Blueprint("labels", __name__, url_prefix="/projects/<project>/labels")
 
+_MOST_COUNTED = 10_000
+
 
 @blueprint.get("")
 @allow("annotator")
@@ -21,7 +23,6 @@ def show() -> ResponseReturnValue:
     project = current_project()
     with reading() as connection:
         label_set = labels.load(connection, project.id)
-        _, unknown = checks.count_unread(connection, label_set, label_set.all)
         return render_template(
             "labels.html",
             labels=list(label_set.ids),
@@ -30,7 +31,8 @@ def show() -> ResponseReturnValue:
                 for name, label in label_set.former.items()
                 if label.fate != "undone"
             },
-            unknown=unknown,
+            unknown=checks.count_unread_up_to(connection, label_set, _MOST_COUNTED + 1),
+            most_counted=_MOST_COUNTED,
             checking=checks.count(connection, label_set),
             reviewed=labelling.has_reviews(connection, project.id),
             attributes=label_set.attributes,

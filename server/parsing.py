@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 from werkzeug.datastructures import MultiDict
 
 from spanloop.errors import InputError
-from spanloop.store.browsing import Filter, Show
+from spanloop.store.filters import Filter, Show
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

@@ -5,9 +5,12 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 
 from spanloop import accounts, sharing
+from spanloop.curating.operation import Operation
+from spanloop.curating.queueing import Assign, StartCheck, TakeBack
 from spanloop.store import assignments, credentials, invitations, members, totals, users
 from spanloop.store.members import MEMBER_ROLES, MemberRole
 
+from . import outcomes
 from .access import allow
 from .context import current_project, current_site, current_user, public_url, reading, writing
 from .parsing import Filtering, from_fields
@@ -101,20 +104,21 @@ def end_waiting() -> ResponseReturnValue:
 @allow("admin")
 def assign() -> ResponseReturnValue:
     wanted, name = from_fields(Filtering, request.form).wanted(), request.form.get("assignee", "")
-    return _done(sharing.assign(current_site().database, current_project().id, current_user(), wanted, name))
+    return _start(Assign(user_id=current_user().id, wanted=wanted, assignee=name))
 
 
 @blueprint.post("/assignments/take-back")
 @allow("admin")
 def take_back() -> ResponseReturnValue:
-    with writing() as connection:
-        return _done(sharing.take_back(connection, current_project().id, users.by_name(connection, _name())))
+    with reading() as connection:
+        person = users.by_name(connection, _name())
+    return _start(TakeBack(assignee_id=person.id))
 
 
 @blueprint.post("/checks")
 @allow("admin")
 def start_check() -> ResponseReturnValue:
-    return _done(sharing.start_check(current_site().database, current_project().id, _name()), "labels.show")
+    return _start(StartCheck(label=_name()), "labels.show")
 
 
 @blueprint.post("/checks/stop")
@@ -126,6 +130,10 @@ def stop_check() -> ResponseReturnValue:
 
 def _name() -> str:
     return request.form.get("name", "")
+
+
+def _start(operation: Operation, page: str = ".show") -> ResponseReturnValue:
+    return outcomes.tell(outcomes.start(operation), url_for(page, project=current_project().name))
 
 
 def _done(message: str, page: str = ".show") -> ResponseReturnValue:

@@ -16,7 +16,7 @@ from spanloop.store.totals import Work
 from spanloop.text import word_offsets
 from spanloop.wording import counted
 
-PAGE_DOCUMENTS = 2000
+PAGE_DOCUMENTS = 1000
 """A request compares only the latest so many. The command compares all."""
 NAMELESS = "(imported)"
 
@@ -72,7 +72,8 @@ def report(
 ) -> Report:
     label_set = labels.load(connection, project_id)
     names = users.names(connection) | {None: NAMELESS}
-    candidates = workload.reviewed_by_several(connection, project_id)
+    work_by_person = totals.work_by_person(connection, project_id)
+    candidates = workload.reviewed_by_several(connection, project_id) if work_by_person else []
     ids = candidates[:most]
     tally = _Tally()
     for number, document in enumerate(documents.by_ids(connection, label_set, ids)):
@@ -89,7 +90,7 @@ def report(
         people=sorted(
             (
                 _person(names[user_id], work, tally.with_final[user_id])
-                for user_id, work in totals.work_by_person(connection, project_id).items()
+                for user_id, work in work_by_person.items()
             ),
             key=lambda person: person.name,
         ),

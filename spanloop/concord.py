@@ -58,10 +58,12 @@ def _labels_by_word(words: Words, spans: Iterable[Span]) -> dict[int, Labels]:
 
 def _kappa(table: Counter[tuple[Hashable, Hashable]]) -> float | None:
     """None if only one category was used, since chance then explains everything."""
-    from sklearn.metrics import cohen_kappa_score  # slow to load, and few processes need it
-
-    codes = {category: code for code, category in enumerate({each for pair in table for each in pair})}
-    if len(codes) < 2:
-        return None
-    first, second = ([codes[pair[side]] for pair in table] for side in (0, 1))
-    return float(cohen_kappa_score(first, second, sample_weight=list(table.values())))
+    first: Counter[Hashable] = Counter()
+    second: Counter[Hashable] = Counter()
+    for (ours, theirs), words in table.items():
+        first[ours] += words
+        second[theirs] += words
+    total = table.total()
+    observed = total * sum(table[category, category] for category in first)
+    by_chance = sum(first[category] * second[category] for category in first)
+    return (observed - by_chance) / (total**2 - by_chance) if total**2 > by_chance else None

@@ -5,14 +5,17 @@ import pytest
 from sqlalchemy import event
 
 from spanloop import handout, sharing
+from spanloop.curating import operation, queueing
 from spanloop.curating.bulk import LabelHits
+from spanloop.curating.queueing import Assign, StartCheck, TakeBack
 from spanloop.errors import ConflictError, InputError
 from spanloop.exporting import Export, ExportOptions
 from spanloop.fields import reviewing
 from spanloop.labelling import add_label, rename_label
 from spanloop.reviews import readers
-from spanloop.store import checks, documents, labels, members, queue, totals
-from spanloop.store.browsing import Filter
+from spanloop.store import assignments, checks, documents, jobs, labels, members, queue, totals
+from spanloop.store.filters import Filter
+from spanloop.worker.jobs import run_job
 from tests.curating.checking import finals, run
 from tests.projects import (
     ask,
@@ -154,13 +157,17 @@ def test_a_backup_keeps_waiting_reviews_and_an_admin_can_end_the_wait(site):
     assert take(site, project, make_user(site)) is None
 
 
+def assign(site, project, admin, wanted, name):
+    return Assign(user_id=admin.id, wanted=wanted, assignee=name).start(site, project.id).message
+
+
 def test_assigned_documents_go_first_to_their_person_and_to_nobody_else(site):
     records = [{"text": text, "meta": {"half": n % 2}} for n, text in enumerate(plain_texts(6))]
     project, admin, chosen, other = make_project(site, records), *(make_user(site) for _ in range(3))
     odd = {each.id for each in stored_documents(site, project) if each.meta["half"]}
     handout.open_document(site.database, project, other, min(odd))
     wanted = Filter("all", meta=["half=1"])
-    assert "Assigned 3 documents" in sharing.assign(site.database, project.id, admin, wanted, chosen.name)
+    assert "Assigned 3 documents" in assign(site, project, admin, wanted, chosen.name)
     assert take(site, project, chosen).document in odd
     assert odd.isdisjoint(view.document for view in work(site, project, other))
     assert "3 documents assigned to others" in why_empty(site, project, other)
@@ -169,7 +176,7 @@ def test_assigned_documents_go_first_to_their_person_and_to_nobody_else(site):
     ask(site, members.remove, project.id, chosen)
     assert len(work(site, project, other)) == 2
     with pytest.raises(InputError, match="Team page"):
-        sharing.assign(site.database, project.id, admin, wanted, chosen.name)
+        assign(site, project, admin, wanted, chosen.name)
 
 
 def test_someone_who_has_only_confirmed_fields_stays_when_the_project_closes(site):
@@ -182,9 +189,26 @@ def test_someone_who_has_only_confirmed_fields_stays_when_the_project_closes(sit
 
 def test_an_assigned_overlap_still_gets_a_second_reader(site):
     project, chosen, other = overlapped(site, plain_texts(2)), make_user(site), make_user(site)
-    sharing.assign(site.database, project.id, chosen, Filter("all"), chosen.name)
+    assign(site, project, chosen, Filter("all"), chosen.name)
     assert [len(work(site, project, user)) for user in (other, chosen, other)] == [0, 2, 2]
     assert states(site, project) == ["done", "done"]
+
+
+def test_large_changes_to_the_queue_are_jobs(site, monkeypatch):
+    monkeypatch.setattr(queueing, "_QUICK_TASKS", 2)
+    monkeypatch.setattr(operation, "BATCH_DOCUMENTS", 2)
+    texts = plain_texts(8)
+    project = make_project(site, [*({"text": text, "spans": [ADA]} for text in texts[:3]), *texts[3:]])
+    person = make_user(site)
+    ask(site, add_label, project.id, "DATE", False)
+    for change, told, assigned in (
+        (Assign(user_id=person.id, wanted=Filter("all"), assignee=person.name), "Assigned 5 documents", 5),
+        (TakeBack(assignee_id=person.id), "Put 5 documents", 0),
+        (StartCheck(label="DATE"), "Queued 3 documents", 0),
+    ):
+        run_job(site, job := change.start(site, project.id).job)
+        assert told in ask(site, jobs.by_id, job).message
+        assert ask(site, assignments.count, project.id, person.id) == assigned
 
 
 @pytest.fixture
@@ -192,7 +216,7 @@ def late_label(site):
     """Three documents that were reviewed before DATE was added, and are queued to be checked for it."""
     project = make_project(site, [{"text": text, "spans": [ADA, OSLO]} for text in plain_texts(3)])
     ask(site, add_label, project.id, "DATE", False)
-    assert "Queued 3 documents" in sharing.start_check(site.database, project.id, "DATE")
+    assert "Queued 3 documents" in StartCheck(label="DATE").start(site, project.id).message
     return project
 
 
@@ -208,7 +232,7 @@ def test_a_check_asks_for_just_the_new_label_and_leaves_the_rest(site, late_labe
     spans = [each.model_dump() for each in again.spans]
     review(site, project, user, view.document, spans, coverage=again.labels, ruling=again.ruling)
     assert [record["spans"] for record in exported(site, project)] == [[ADA, OSLO, DAY]] * 3
-    assert "Every reviewed" in sharing.start_check(site.database, project.id, "DATE")
+    assert "Every reviewed" in StartCheck(label="DATE").start(site, project.id).message
 
 
 def test_a_check_shows_the_spans_of_its_label_that_are_already_confirmed(site, late_label):
@@ -269,7 +293,7 @@ def test_a_round_takes_no_more_steps_in_a_larger_project(site):
         texts = plain_texts(10 * size)
         records = [{"text": text, "meta": {"part": min(n % 10, 2)}} for n, text in enumerate(texts)]
         project, user, other = overlapped(site, records), make_user(site), make_user(site)
-        sharing.assign(site.database, project.id, other, Filter("all", meta=["part=2"]), other.name)
+        assign(site, project, other, Filter("all", meta=["part=2"]), other.name)
         for _ in range(size):
             review(site, project, user, take(site, project, user).document)
         steps = []

@@ -3,6 +3,7 @@
 from spanloop.curating.bulk import LabelHits
 from spanloop.curating.deletion import DeleteDocuments, DeleteProject, UndoImport
 from spanloop.curating.operation import Operation
+from spanloop.curating.queueing import Assign, StartCheck, TakeBack
 from spanloop.curating.relabelling import ChangeLabel
 from spanloop.curating.withdrawing import SetAside, Undo
 
@@ -16,6 +17,9 @@ _KINDS: tuple[type[Operation], ...] = (
     DeleteDocuments,
     UndoImport,
     DeleteProject,
+    Assign,
+    TakeBack,
+    StartCheck,
 )
 _BY_NAME = {kind.__name__: kind for kind in _KINDS}
 

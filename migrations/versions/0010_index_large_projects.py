@@ -12,6 +12,16 @@ _ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     _count_documents()
     _count_reviews()
+    op.create_table(
+        "vocabularies",
+        sa.Column("project_id", _ID, nullable=False),
+        sa.Column("last_id", _ID, nullable=False),
+        sa.Column("words", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], "fk_vocabularies_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", "last_id", name="pk_vocabularies"),
+    )
 
 
 def _create_counts(name: str, keys: list[sa.Column[object]], figures: list[str]) -> None:

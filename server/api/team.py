@@ -5,6 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from spanloop import accounts, sharing
+from spanloop.curating.operation import Outcome
+from spanloop.curating.queueing import Assign, StartCheck, TakeBack
 from spanloop.sharing import Overlap
 from spanloop.store import (
     assignments,
@@ -19,6 +21,7 @@ from spanloop.store import (
 from spanloop.store.members import MemberRole
 from spanloop.store.users import Role
 
+from .. import outcomes
 from ..context import current_project, current_site, current_user, public_url, reading, writing
 from ..parsing import Filtering
 from .people import Link
@@ -46,10 +49,6 @@ class Team(BaseModel):
     invitations: list[Invitation]
     overlap: Overlap
     waiting: int = Field(description="Documents that have some of their reviews, and wait for the rest.")
-
-
-class Outcome(BaseModel):
-    message: str
 
 
 def _team() -> Team:
@@ -151,17 +150,13 @@ class Assignment(Filtering, extra="forbid"):
 @endpoint("POST", "/projects/<project>/assignments", "admin", Outcome)
 def assign(body: Assignment) -> Outcome:
     """Keep the queued documents that match a filter for one person."""
-    database, project = current_site().database, current_project()
-    return Outcome(message=sharing.assign(database, project.id, current_user(), body.wanted(), body.assignee))
+    return outcomes.start(Assign(user_id=current_user().id, wanted=body.wanted(), assignee=body.assignee))
 
 
 @endpoint("DELETE", "/projects/<project>/assignments/<id:person>", "admin", Outcome)
 def take_back(person: int) -> Outcome:
     """Put a person's assigned documents back in the shared queue."""
-    with writing() as connection:
-        return Outcome(
-            message=sharing.take_back(connection, current_project().id, users.by_id(connection, person))
-        )
+    return outcomes.start(TakeBack(assignee_id=person))
 
 
 class Checks(BaseModel):
@@ -182,7 +177,7 @@ class Check(BaseModel, extra="forbid"):
 @endpoint("POST", "/projects/<project>/checks", "admin", Outcome)
 def start_check(body: Check) -> Outcome:
     """Queue the documents that were reviewed without a label, to be read for just that one."""
-    return Outcome(message=sharing.start_check(current_site().database, current_project().id, body.label))
+    return outcomes.start(StartCheck(label=body.label))
 
 
 @endpoint("POST", "/projects/<project>/checks/stop", "admin", Outcome)

@@ -7,7 +7,7 @@ from spanloop.curating.deletion import DeleteDocuments, DeleteProject, Deletion,
 from spanloop.errors import InputError
 from spanloop.site import open_site
 from spanloop.store import import_log, projects
-from spanloop.store.browsing import Filter
+from spanloop.store.filters import Filter
 
 
 @click.command("delete")

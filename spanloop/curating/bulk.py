@@ -6,7 +6,7 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
-from spanloop.curating.operation import BATCH_DOCUMENTS, OnProgress, Operation, Outcome, in_batches
+from spanloop.curating.operation import QUICK_DOCUMENTS, OnProgress, Operation, Outcome, in_batches
 from spanloop.errors import InputError
 from spanloop.overlaps import ByPlace
 from spanloop.queries import Phrase
@@ -14,8 +14,8 @@ from spanloop.reviews import Detail, Review
 from spanloop.site import Site
 from spanloop.spans import Span, fit_to_text
 from spanloop.store import browsing, changes, documents, labels, projects
-from spanloop.store.browsing import Filter
 from spanloop.store.documents import Document
+from spanloop.store.filters import Filter
 from spanloop.store.labels import LabelSet
 from spanloop.wording import counted, tallied
 
@@ -43,8 +43,8 @@ class LabelHits(Operation):
             raise InputError("No hit is chosen. Choose at least one.")
         self._check_hits(connection, label_set)
         return (
-            len(list(islice(self._document_ids(connection, label_set), BATCH_DOCUMENTS + 1)))
-            <= BATCH_DOCUMENTS
+            len(list(islice(self._document_ids(connection, label_set), QUICK_DOCUMENTS + 1)))
+            <= QUICK_DOCUMENTS
         )
 
     def perform(self, site: Site, project_id: int, on_progress: OnProgress) -> Outcome:

@@ -3,7 +3,6 @@
 import shutil
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from typing import NamedTuple, Self
 
 from sqlalchemy import Connection
@@ -24,10 +23,11 @@ from spanloop.store import (
     labels,
     projects,
     sources,
+    totals,
     users,
 )
-from spanloop.store.browsing import Filter
 from spanloop.store.erasing import Work
+from spanloop.store.filters import Filter
 from spanloop.wording import counted
 
 # The whole database is rewritten afterwards, so whether that is quick depends on the site, not the deletion.
@@ -54,16 +54,15 @@ class Deletion(Operation):
     keep_models: bool = False
 
     @abstractmethod
-    def document_ids(self, connection: Connection, project_id: int) -> Sequence[int]: ...
+    def work(self, connection: Connection, project_id: int) -> Work: ...
 
     @abstractmethod
     def delete(self, site: Site, project_id: int, on_progress: OnProgress) -> str:
         """Return what was done, in words."""
 
     def loss(self, connection: Connection, project_id: int) -> Loss:
-        ids = self.document_ids(connection, project_id)
-        work = erasing.work_in(connection, ids)
-        lines = [f"{counted(len(ids), 'document')}, with their text, meta, PDF files and history"]
+        work = self.work(connection, project_id)
+        lines = [f"{counted(work.documents, 'document')}, with their text, meta, PDF files and history"]
         if work.reviews:
             names = users.names(connection)
             by = (f"{count:,} by {names.get(who, 'an import')}" for who, count in work.reviews.most_common())
@@ -71,7 +70,9 @@ class Deletion(Operation):
         lines.append("the project's export files, uploads, and reports of finished jobs")
         taught = len(erasing.models_since(connection, project_id, work.taught_since))
         return Loss(
-            len(ids), lines, f"{counted(taught, 'model')} that may have learnt from them" if taught else None
+            work.documents,
+            lines,
+            f"{counted(taught, 'model')} that may have learnt from them" if taught else None,
         )
 
     def is_quick(self, connection: Connection, project_id: int) -> bool:
@@ -88,11 +89,6 @@ class Deletion(Operation):
             is_clean = erasing.scrub(site.database)
         return Outcome(message=message if is_clean else f"{message}\n{_STILL_READ}")
 
-    def _chosen(self, site: Site, project_id: int) -> tuple[Sequence[int], Work]:
-        with site.database.read() as connection:
-            ids = self.document_ids(connection, project_id)
-            return ids, erasing.work_in(connection, ids)
-
 
 class DeleteDocuments(Deletion):
     runs: list[tuple[int, int]]
@@ -100,17 +96,23 @@ class DeleteDocuments(Deletion):
 
     @classmethod
     def of(cls, ids: Iterable[int], keep_models: bool = False) -> Self:
-        groups = groupby(enumerate(sorted(set(ids))), lambda pair: pair[1] - pair[0])
-        runs = [[document_id for _, document_id in group] for _, group in groups]
+        runs: list[tuple[int, int]] = []
+        for document_id in sorted(ids):
+            first = runs.pop()[0] if runs and document_id <= runs[-1][1] + 1 else document_id
+            runs.append((first, document_id))
         if not runs:
             raise NotFoundError("No document matches, so there is nothing to delete.")
-        return cls(runs=[(run[0], run[-1]) for run in runs], keep_models=keep_models)
+        return cls.model_construct(runs=runs, keep_models=keep_models)  # checking would copy them all
 
-    def document_ids(self, connection: Connection, project_id: int) -> Sequence[int]:
+    def _ids(self) -> list[int]:
         return [document_id for first, last in self.runs for document_id in range(first, last + 1)]
 
+    def work(self, connection: Connection, project_id: int) -> Work:
+        return erasing.work_in(connection, project_id, self._ids())
+
     def delete(self, site: Site, project_id: int, on_progress: OnProgress) -> str:
-        ids, work = self._chosen(site, project_id)
+        with site.database.read() as connection:
+            ids, work = self._ids(), self.work(connection, project_id)
         with traces.leaving_none(site, project_id, work.taught_since, self.keep_models, on_progress):
             _delete_documents(site, project_id, ids, on_progress)
         return f"Deleted {counted(len(ids), 'document')}."
@@ -119,29 +121,30 @@ class DeleteDocuments(Deletion):
 class UndoImport(Deletion):
     import_id: int
 
-    def document_ids(self, connection: Connection, project_id: int) -> Sequence[int]:
+    def work(self, connection: Connection, project_id: int) -> Work:
         if import_log.by_id(connection, project_id, self.import_id).undone_at:
             raise ConflictError("That import has been undone already.")
-        return erasing.ids_in(connection, project_id, self.import_id)
+        return erasing.work_in_import(connection, project_id, self.import_id)
 
     def loss(self, connection: Connection, project_id: int) -> Loss:
         loss = super().loss(connection, project_id)
-        if older := set(self._reviewed(connection, project_id)) - set(
-            self.document_ids(connection, project_id)
-        ):
-            loss.lines.insert(-1, f"its reviews of {counted(len(older), 'document')} that came before it")
+        if older := erasing.reviewed_from_before(connection, project_id, self.import_id):
+            loss.lines.insert(-1, f"its reviews of {counted(older, 'document')} that came before it")
         if names := import_log.labels_only_in(connection, project_id, self.import_id):
             loss.lines.insert(-1, f"the labels that nothing else uses: {', '.join(names)}")
         return loss
 
     def delete(self, site: Site, project_id: int, on_progress: OnProgress) -> str:
-        ids, work = self._chosen(site, project_id)
         with site.database.read() as connection:
+            work, ids = (
+                self.work(connection, project_id),
+                erasing.ids_in(connection, project_id, self.import_id),
+            )
             own_labels = import_log.labels_only_in(connection, project_id, self.import_id)
         with traces.leaving_none(site, project_id, work.taught_since, self.keep_models, on_progress):
             _delete_documents(site, project_id, ids, on_progress)
             with site.database.read() as connection:
-                older = self._reviewed(connection, project_id)
+                older = changes.documents_with(connection, project_id, changes.brought_by(self.import_id))
             for batch in in_batches(older, on_progress):
                 with site.database.write() as connection, changes.revising(connection, project_id, batch):
                     import_log.delete_reviews(connection, self.import_id, batch)
@@ -168,13 +171,11 @@ class UndoImport(Deletion):
                 return source.data_version is not None
         return False
 
-    def _reviewed(self, connection: Connection, project_id: int) -> list[int]:
-        return changes.documents_with(connection, project_id, changes.brought_by(self.import_id))
-
 
 class DeleteProject(Deletion):
-    def document_ids(self, connection: Connection, project_id: int) -> Sequence[int]:
-        return erasing.ids_in(connection, project_id)
+    def work(self, connection: Connection, project_id: int) -> Work:
+        count = totals.of_project(connection, project_id).documents
+        return Work(count, totals.verdicts(connection, project_id), taught_since=0)
 
     def loss(self, connection: Connection, project_id: int) -> Loss:
         count, lines, _ = super().loss(connection, project_id)
@@ -184,10 +185,11 @@ class DeleteProject(Deletion):
     def delete(self, site: Site, project_id: int, on_progress: OnProgress) -> str:
         with site.database.write() as connection:
             name = projects.lock(connection, project_id).name
-            ids = self.document_ids(connection, project_id)
             for job in jobs.unfinished(connection, project_id):
                 if job.state == "queued":
                     jobs.cancel(connection, job.id)
+        with site.database.read() as connection:
+            ids = erasing.ids_in(connection, project_id)
         with traces.leaving_none(site, project_id, 0, False, on_progress):
             _delete_documents(site, project_id, ids, on_progress)
         with site.database.write() as connection:
@@ -206,7 +208,7 @@ def chosen_ids(
 ) -> list[int]:
     """The documents with these ids, the user's or ours, or else those that match. Never all by default."""
     label_set = labels.load(connection, project_id)
-    is_filtered = wanted.show != "all" or any([wanted.label, wanted.search, wanted.person, wanted.meta])
+    is_filtered = wanted.show != "all" or not wanted.is_plain
     if is_filtered == bool(keys or numbers):
         raise InputError("Choose the documents to delete, either by their ids or by a filter.")
     if is_filtered:

@@ -11,8 +11,10 @@ from spanloop.site import Site
 from spanloop.store import jobs, projects
 from spanloop.wording import counted
 
-BATCH_DOCUMENTS = 1000
-"""So many are changed in one transaction, which keeps annotators waiting for a fraction of a second."""
+QUICK_DOCUMENTS = 1000
+"""A change to the reviews of more than these is a job."""
+BATCH_DOCUMENTS = 200
+"""So many are changed in one transaction, which an annotator who saves may have to wait for."""
 
 OnProgress = Callable[[float | None, str], None]
 Item = TypeVar("Item")

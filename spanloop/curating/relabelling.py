@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from spanloop.curating.operation import BATCH_DOCUMENTS, OnProgress, Operation, Outcome
+from spanloop.curating.operation import QUICK_DOCUMENTS, OnProgress, Operation, Outcome
 from spanloop.curating.unlearning import unlearn
 from spanloop.errors import ConflictError, InputError
 from spanloop.labelling import lock_labels
@@ -18,7 +18,7 @@ from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
 from spanloop.wording import counted
 
-_QUICK_DOCUMENTS = 5 * BATCH_DOCUMENTS
+_QUICK_DOCUMENTS = 5 * QUICK_DOCUMENTS
 
 
 class ChangeLabel(Operation):

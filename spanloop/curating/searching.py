@@ -10,8 +10,8 @@ from spanloop.queries import Phrase
 from spanloop.reviews import State
 from spanloop.spans import Span, overlap
 from spanloop.store import browsing, documents
-from spanloop.store.browsing import Filter
 from spanloop.store.documents import Document
+from spanloop.store.filters import Filter
 from spanloop.store.labels import LabelSet
 
 HITS_SHOWN = 10

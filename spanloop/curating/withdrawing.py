@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from spanloop.curating.operation import BATCH_DOCUMENTS, OnProgress, Operation, Outcome, in_batches
+from spanloop.curating.operation import QUICK_DOCUMENTS, OnProgress, Operation, Outcome, in_batches
 from spanloop.curating.unlearning import unlearn
 from spanloop.errors import ConflictError, ForbiddenError, NotFoundError
 from spanloop.fields import reviewing
 from spanloop.site import Site
-from spanloop.store import browsing, changes, confirmations, documents, fields, labels, projects
+from spanloop.store import changes, confirmations, documents, fields, labels, projects
 from spanloop.store.changes import Change, Which
+from spanloop.store.filters import person_named
 from spanloop.store.users import User
 from spanloop.wording import counted
 
@@ -54,15 +55,15 @@ class SetAside(Operation):
     person: str
 
     def is_quick(self, connection: Connection, project_id: int) -> bool:
-        person = browsing.person_named(connection, project_id, self.person)
+        person = person_named(connection, project_id, self.person)
         ids = _work_of(person).document_ids(connection, project_id)
         if not ids:
             raise ConflictError(f"{person.name} has no work that counts in this project.")
-        return len(ids) <= BATCH_DOCUMENTS
+        return len(ids) <= QUICK_DOCUMENTS
 
     def perform(self, site: Site, project_id: int, on_progress: OnProgress) -> Outcome:
         with site.database.write() as connection:
-            person = browsing.person_named(connection, project_id, self.person)
+            person = person_named(connection, project_id, self.person)
             work = _work_of(person)
             ids = work.document_ids(connection, project_id)
             summary = f"Set aside the work of {person.name} on {counted(len(ids), 'document')}."
@@ -88,7 +89,7 @@ class Undo(Operation):
         ids = _left_to_undo(change).document_ids(connection, project_id)
         if change.undone_at and not ids:
             raise ConflictError("That has been undone already.")
-        return len(ids) <= BATCH_DOCUMENTS
+        return len(ids) <= QUICK_DOCUMENTS
 
     def perform(self, site: Site, project_id: int, on_progress: OnProgress) -> Outcome:
         with site.database.write() as connection:

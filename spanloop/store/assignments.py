@@ -22,6 +22,19 @@ def assign(connection: Connection, document_ids: Sequence[int], user_id: int) ->
     return connection.execute(theirs.values(assignee_id=user_id)).rowcount
 
 
+def documents_of(connection: Connection, project_id: int, user_id: int) -> list[int]:
+    query = select(tasks.c.document_id).where(
+        tasks.c.assignee_id == user_id, tasks.c.project_id == project_id
+    )
+    return sorted(connection.scalars(query))
+
+
+def free(connection: Connection, document_ids: Sequence[int], user_id: int) -> int:
+    # `+ 0` keeps the database on these documents' index, rather than on all that the person was given.
+    theirs = update(tasks).where(tasks.c.document_id.in_(document_ids), tasks.c.assignee_id + 0 == user_id)
+    return connection.execute(theirs.values(assignee_id=None)).rowcount
+
+
 def take_back(connection: Connection, user_id: int, project_id: int | None = None) -> int:
     """Free what a person holds or was given, in one project or in all. Count the assignments."""
     within = update(tasks) if project_id is None else update(tasks).where(tasks.c.project_id == project_id)

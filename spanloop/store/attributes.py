@@ -1,14 +1,15 @@
 """A project's span attributes, and the values that the model and imports suggest."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, select
+from sqlalchemy import Connection, Insert, bindparam, delete, func, select
 
 from spanloop.attributes import Attributes, Keys, choice_keys, suggested_keys
 from spanloop.spans import Prediction, Span, Suggestion
 from spanloop.store.attributes_tables import attributes, suggested_values
-from spanloop.store.database import upsert
+from spanloop.store.database import upsert, upsert_in
 from spanloop.store.tables import documents, reviews, visible
 
 _DECLARED = (
@@ -67,11 +68,14 @@ def save_suggested(
         if spans
     ]
     if rows:
-        insert = upsert(connection, suggested_values)
-        replaced = {"spans": insert.excluded.spans}
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=["document_id", "source"], set_=replaced), rows
-        )
+        connection.execute(_replacement(connection.dialect.name), rows)
+
+
+@cache
+def _replacement(dialect: str) -> Insert:
+    insert = upsert_in(dialect, suggested_values)
+    replaced = {"spans": insert.excluded.spans}
+    return insert.on_conflict_do_update(index_elements=["document_id", "source"], set_=replaced)
 
 
 class SuggestedValues:

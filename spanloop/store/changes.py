@@ -141,17 +141,22 @@ def mentioning(label_ids: set[int]) -> Which:
 
 def documents_with(connection: Connection, project_id: int, which: Which) -> list[int]:
     """Those that have such a review."""
-    query = select(reviews.c.document_id).join(documents).where(documents.c.project_id == project_id, which)
+    query = select(reviews.c.document_id).join(documents).where(_in_project(project_id), which)
     return sorted(set(connection.scalars(query)))
 
 
 def any_review(connection: Connection, project_id: int, which: Which) -> bool:
-    own = (documents.c.id == reviews.c.document_id) & (documents.c.project_id == project_id)
+    own = (documents.c.id == reviews.c.document_id) & _in_project(project_id)
     return bool(connection.scalar(select(exists().where(own, which))))
 
 
+def _in_project(project_id: int) -> ColumnElement[bool]:
+    # With `+ 0` the database starts from the reviews, and not from all of the project's documents.
+    return documents.c.project_id + 0 == project_id
+
+
 def revised_documents(connection: Connection, project_id: int) -> list[int]:
-    query = select(reviews.c.document_id).join(documents).where(documents.c.project_id == project_id)
+    query = select(reviews.c.document_id).join(documents).where(_in_project(project_id))
     return list(connection.scalars(query.group_by(reviews.c.document_id).having(func.count() > 1)))
 
 

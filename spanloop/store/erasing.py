@@ -1,17 +1,20 @@
 """Deleting for good: the rows, and then whatever the database has kept of them."""
 
+import math
 import time
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, exists, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, or_, select, update
 
 from spanloop.formats.records import piece_id
 from spanloop.store import documents as document_rows
-from spanloop.store import labels, pdfs, phrases, totals, word_index
+from spanloop.store import labels, pdfs, phrases, totals, vocabulary, word_index
 from spanloop.store import projects as project_rows
 from spanloop.store.database import Database, in_chunks
+from spanloop.store.filters import has
 from spanloop.store.jobs import Job, Kind
 from spanloop.store.reviews import retract
 from spanloop.store.sources_tables import source_spans, sources
@@ -30,33 +33,14 @@ from spanloop.store.tables import (
 _KEPT_JOBS: tuple[Kind, ...] = ("train", "score", "mistakes")
 """Their rows hold only counts. Any other job's may quote a text, in its input, its result or its error."""
 _CHECKPOINT_TRIES = 60
+_TRAINS, _IS_VERDICT = ~documents.c.held_out, reviews.c.status != "skipped"
 _TEACHES = sources.c.teaches | sources.c.data_version.is_not(None)
-_TAUGHT_UNREAD = (
-    select(imports.c.created_at)
-    .join_from(documents, imports)
-    .where(
-        ~documents.c.held_out,
-        or_(
-            documents.c.fields.is_not(None),
-            exists().where(
-                source_spans.c.document_id == documents.c.id,
-                source_spans.c.source_id == sources.c.id,
-                _TEACHES,
-            ),
-            exists().where(predictions.c.document_id == documents.c.id, predictions.c.import_id.is_not(None))
-            & exists().where(
-                sources.c.project_id == documents.c.project_id, sources.c.kind == "import", _TEACHES
-            ),
-        ),
-    )
-    .distinct()
-)
-"""When the documents came in that teach without any review: by their known values, or through a source."""
 
 
 class Work(NamedTuple):
-    """What people have put into some documents."""
+    """Some documents, and what people have put into them."""
 
+    documents: int
     reviews: Counter[int | None]
     """By author."""
     taught_since: float | None
@@ -82,22 +66,74 @@ def ids_in(connection: Connection, project_id: int, import_id: int | None = None
     return list(connection.scalars(query.where(documents.c.import_id == import_id) if import_id else query))
 
 
-def work_in(connection: Connection, ids: Sequence[int]) -> Work:
+def work_in(connection: Connection, project_id: int, ids: Sequence[int]) -> Work:
     counts: Counter[int | None] = Counter()
-    moments: list[float] = []
-    by_author = (
-        select(reviews.c.user_id, documents.c.held_out, func.count(), func.min(reviews.c.created_at))
-        .join_from(reviews, documents)
-        .where(reviews.c.status != "skipped")
-        .group_by(reviews.c.user_id, documents.c.held_out)
-    )
+    moments = []
+    by_author = select(reviews.c.user_id, func.count()).where(_IS_VERDICT).group_by(reviews.c.user_id)
     for chunk in in_chunks(ids):
-        chosen = documents.c.id.in_(chunk)
-        for author, held_out, count, first in connection.execute(by_author.where(chosen)):
-            counts[author] += count
-            moments += [] if held_out else [first]
-        moments += connection.scalars(_TAUGHT_UNREAD.where(chosen))
-    return Work(counts, min(moments, default=None))
+        rows = connection.execute(by_author.where(reviews.c.document_id.in_(chunk)))
+        counts.update({author: count for author, count in rows})
+        # `+ 0` keeps the database on these ids, rather than on the project's indexes.
+        own = documents.c.id.in_(chunk) & (documents.c.project_id + 0 == project_id)
+        first_review = select(func.min(reviews.c.created_at)).join(documents).where(own, _TRAINS, _IS_VERDICT)
+        moments += [_taught_unread(connection, project_id, own), connection.scalar(first_review)]
+    return Work(len(ids), counts, min(filter(None, moments), default=None))
+
+
+def work_in_import(connection: Connection, project_id: int, import_id: int) -> Work:
+    ids, counts = (
+        _ids_around(connection, project_id, import_id),
+        totals.verdicts(connection, project_id, import_id),
+    )
+    own = (
+        (documents.c.project_id == project_id)
+        & documents.c.id.between(ids.start, ids.stop)
+        & (documents.c.import_id == import_id)
+    )
+    first_review = (
+        select(reviews.c.created_at)
+        .where((reviews.c.document_id + 0).between(ids.start, ids.stop), _IS_VERDICT)
+        .where(select(own & _TRAINS).where(documents.c.id == reviews.c.document_id).scalar_subquery())
+        .order_by(reviews.c.id)
+        .limit(1)
+    )
+    moment = _taught_unread(connection, project_id, own) or (
+        connection.scalar(first_review) if counts else None
+    )
+    return Work(totals.by_import(connection, project_id).get(import_id, 0), counts, moment)
+
+
+def reviewed_from_before(connection: Connection, project_id: int, import_id: int) -> int:
+    """How many of the documents that came before an import it brought reviews for."""
+    older = reviews.c.document_id + 0 < _ids_around(connection, project_id, import_id).start
+    query = select(func.count(reviews.c.document_id.distinct())).where(
+        reviews.c.import_id == import_id, older
+    )
+    return connection.execute(query).scalar_one()
+
+
+def _ids_around(connection: Connection, project_id: int, import_id: int) -> range:
+    """No index leads to an import's documents, but a project's imports come one after another."""
+    query = select(documents.c.import_id).where(documents.c.project_id == project_id).order_by(documents.c.id)
+
+    def import_from(document_id: int) -> float:
+        return connection.scalar(query.where(documents.c.id >= document_id).limit(1)) or math.inf
+
+    ids = range(highest_document_id(connection) + 1)
+    return range(bisect_left(ids, import_id, key=import_from), bisect_right(ids, import_id, key=import_from))
+
+
+def _taught_unread(connection: Connection, project_id: int, chosen: ColumnElement[bool]) -> float | None:
+    """When the first of them came in that teaches without any review: by its known values, or a source."""
+    query = select(sources.c.id, sources.c.kind).where(sources.c.project_id == project_id, _TEACHES)
+    teachers = {row.id: row.kind for row in connection.execute(query)}
+    ways: list[ColumnElement[bool]] = [documents.c.fields.is_not(None)]
+    if finders := [source_id for source_id, kind in teachers.items() if kind != "import"]:
+        ways.append(has(source_spans.c.document_id, source_spans.c.source_id.in_(finders)))
+    if "import" in teachers.values():
+        ways.append(has(predictions.c.document_id, predictions.c.import_id.is_not(None)))
+    first = select(documents.c.import_id).where(chosen, _TRAINS, or_(*ways)).order_by(documents.c.id).limit(1)
+    return connection.scalar(select(imports.c.created_at).where(imports.c.id == first.scalar_subquery()))
 
 
 def models_since(connection: Connection, project_id: int, moment: float | None) -> list[int]:
@@ -132,6 +168,7 @@ def delete_documents(connection: Connection, project_id: int, ids: Sequence[int]
     for share in (totals.STATES, totals.REVIEWS):
         share.remove(connection, [document.id for document in own])
     phrases.add(connection, label_set, votes, project.data_version)
+    vocabulary.forget_from(connection, project_id, min(ids))
     pdfs.forget_sources(connection, project_id, ids)
     connection.execute(delete(documents).where(documents.c.project_id == project_id, documents.c.id.in_(ids)))
 

@@ -1,20 +1,23 @@
 """A model's answers: for the documents that wait for review, and for held-out ones beside their truth."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple
+from dataclasses import fields
+from functools import cache
+from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, exists, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Insert, Row, bindparam, delete, exists, func, select, tuple_
 
 from spanloop.fields.answers import Answer, Candidate
 from spanloop.reviews import OPEN_STATES
 from spanloop.store.bulk import insert_many
-from spanloop.store.database import in_chunks, upsert
+from spanloop.store.database import in_chunks, upsert_in
 from spanloop.store.field_tables import field_answers, field_results
 from spanloop.store.labels import LabelSet
 from spanloop.store.projects import Project
 from spanloop.store.tables import documents, models, visible
 
+_PARTS = attrgetter(*(field.name for field in fields(Answer)))
 _FORGET = delete(field_answers).where(field_answers.c.document_id.in_(bindparam("ids", expanding=True)))
 
 
@@ -31,17 +34,20 @@ def save(
             "project_id": label_set.project_id,
             "generation": generation,
             "certainty": certainty,
-            "answers": [(label_set.ids[name], *astuple(answer)) for name, answer in answers.items()],
+            "answers": [(label_set.ids[name], *_PARTS(answer)) for name, answer in answers.items()],
         }
         for document_id, (answers, certainty) in answered.items()
     ]
     if rows:
-        statement = upsert(connection, field_answers)
-        new = {
-            name: statement.excluded[name]
-            for name in ("certainty", "answers", *(["generation"] if generation else []))
-        }
-        connection.execute(statement.on_conflict_do_update(index_elements=["document_id"], set_=new), rows)
+        connection.execute(_replacement(connection.dialect.name, bool(generation)), rows)
+
+
+@cache
+def _replacement(dialect: str, with_generation: bool) -> Insert:
+    statement = upsert_in(dialect, field_answers)
+    names = ("certainty", "answers", *(["generation"] if with_generation else []))
+    new = {name: statement.excluded[name] for name in names}
+    return statement.on_conflict_do_update(index_elements=["document_id"], set_=new)
 
 
 def load(connection: Connection, label_set: LabelSet, ids: Sequence[int]) -> dict[int, dict[str, Answer]]:

@@ -4,7 +4,7 @@ Words are cut in Python, so both find the same documents whatever their locale. 
 search down, and may offer a document too many: `Phrase` has the last word.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import (
@@ -12,18 +12,17 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     MetaData,
-    Row,
     Select,
     Table,
     Text,
     cast,
+    false,
     func,
     literal,
     select,
 )
 from sqlalchemy.dialects.postgresql import TSQUERY
 
-from spanloop.limits import ROW_ID
 from spanloop.queries import Phrase, meta_words, words_of
 from spanloop.store.bulk import insert_many
 from spanloop.store.columns import RowId
@@ -35,11 +34,13 @@ document_words = Table(
     "document_words", MetaData(), Column("rowid", RowId), Column("words", Text), Column("terms", Text)
 )
 
+TAG = "§"
+"""Begins the words that stand for a document's project and its meta."""
+
 # PostgreSQL allows a term 2,046 bytes, and a document's terms a megabyte.
 _TERM_CHARACTERS = 500
 _TERMS_BYTES = 900_000
 _TOO_MANY_TERMS = "§any"
-_STRETCH = 20_000
 
 
 def is_declared(name: str | None, kind: str, _parents: object) -> bool:
@@ -52,7 +53,9 @@ def add(connection: Connection, given: Iterable[tuple[int, int, str, Mapping[str
     rows: list[dict[str, Any]] = [
         {
             "rowid": document_id,
-            "words": " ".join([f"§p{project_id}", *(meta_words(meta) if meta else ()), *words_of(text), ""]),
+            "words": " ".join(
+                [f"{TAG}p{project_id}", *(meta_words(meta) if meta else ()), *words_of(text), ""]
+            ),
         }
         for document_id, project_id, text, meta in given
     ]
@@ -78,39 +81,57 @@ def _terms(words: str) -> str:
     return terms if len(terms.encode()) <= _TERMS_BYTES else _TOO_MANY_TERMS
 
 
-def conditions(
-    connection: Connection, project_id: int, phrase: Phrase | None, meta: Mapping[str, str]
-) -> list[ColumnElement[bool]]:
-    """On `document_words`. Every document with this phrase and this meta passes them."""
-    tags = [f"§p{project_id}", *meta_words(meta)]
+def holds(connection: Connection, column: ColumnElement[str], part: str) -> ColumnElement[bool]:
+    return (func.instr if connection.dialect.name == "sqlite" else func.strpos)(column, part) > 0
+
+
+def in_a_row(phrase: Phrase) -> str:
+    """As it stands in the words of a document that has it."""
+    return f"{'' if phrase.open_start else ' '}{' '.join(phrase.words)}{'' if phrase.open_end else ' '}"
+
+
+def by_reading(connection: Connection, phrase: Phrase | None, meta: Mapping[str, str]) -> Select[int]:
+    """The ids of every document with this phrase and this meta, in any project. It reads them in order."""
+    parts = [
+        *([in_a_row(phrase)] if phrase and phrase.words else []),
+        *(f" {tag} " for tag in meta_words(meta)),
+    ]
+    return select(document_words.c.rowid).where(
+        *(holds(connection, document_words.c.words, part) for part in parts)
+    )
+
+
+def by_index(
+    connection: Connection,
+    project_id: int,
+    phrase: Phrase | None,
+    meta: Mapping[str, str],
+    one_of: Collection[str] | None,
+) -> Select[int]:
+    """The same in one project, at a cost that grows with their number. `one_of` has its first word's forms."""
+    tags, query = [f"{TAG}p{project_id}", *meta_words(meta)], select(document_words.c.rowid)
+    if one_of is not None and not one_of:
+        return query.where(false())
     words, open_start, open_end = (
         (phrase.words, phrase.open_start, phrase.open_end) if phrase else ([], False, False)
     )
     indexed = words[open_start:]  # no index finds a word by its ending
-    in_a_row = f"{'' if open_start else ' '}{' '.join(words)}{'' if open_end else ' '}"
-    column = document_words.c.words
-    if connection.dialect.name == "sqlite":
+    is_sqlite = connection.dialect.name == "sqlite"
+    if phrase and (open_start or (len(words) > 1 and not is_sqlite)):  # GIN keeps no positions
+        query = query.where(holds(connection, document_words.c.words, in_a_row(phrase)))
+    if is_sqlite:
         parts = [f'"{tag}"' for tag in tags]
+        parts += ["(" + " OR ".join(f'"{word}"' for word in one_of) + ")"] if one_of else []
         parts += [f'"{" ".join(indexed)}"{"*" if open_end else ""}'] if indexed else []
-        found: list[ColumnElement[bool]] = [column.bool_op("MATCH")(" AND ".join(parts))]
-        return [*found, func.instr(column, in_a_row) > 0] if open_start else found
-    parts = [f"'{word[:_TERM_CHARACTERS]}'" for word in (*tags, *indexed)]
-    query = f"{' & '.join(parts)}{':*' if indexed and open_end else ''} | '{_TOO_MANY_TERMS}'"
-    found = [document_words.c.terms.bool_op("@@")(cast(literal(query), TSQUERY))]
-    return [*found, func.strpos(column, in_a_row) > 0] if len(words) > 1 or open_start else found
+        return query.where(document_words.c.words.bool_op("MATCH")(" AND ".join(parts)))
+    parts = [f"({' | '.join(map(_term, one_of))})"] if one_of else []
+    parts += map(_term, (*tags, *indexed))
+    terms = f"{' & '.join(parts)}{':*' if indexed and open_end else ''} | '{_TOO_MANY_TERMS}'"
+    return query.where(document_words.c.terms.bool_op("@@")(cast(literal(terms), TSQUERY)))
 
 
-def next_rows(connection: Connection, query: Select[Any], after: int, size: int) -> Sequence[Row[Any]]:
-    """The first rows past this id, of a query with those conditions."""
-    key = document_words.c.rowid
-    if connection.dialect.name == "sqlite":
-        return connection.execute(query.where(key > after).order_by(key).limit(size)).all()
-    # GIN gives no order, so it is slow for a common word, and reading in order is slow for a rare one.
-    # PostgreSQL can't tell which a word is. So read a stretch, and then bar it (`+ 0`) from reading on.
-    edge = min(after + _STRETCH, ROW_ID)
-    near = connection.execute(query.where(key > after, key <= edge).order_by(key).limit(size)).all()
-    far = query.where(key + 0 > literal(edge, RowId)).order_by(key + 0).limit(size - len(near))
-    return near if len(near) == size else [*near, *connection.execute(far)]
+def _term(word: str) -> str:
+    return f"'{word[:_TERM_CHARACTERS]}'"
 
 
 def forget_deleted(connection: Connection) -> None:

@@ -12,7 +12,7 @@ from spanloop.curating.relabelling import ChangeLabel
 from spanloop.curating.withdrawing import SetAside, Undo
 from spanloop.errors import ConflictError, InputError
 from spanloop.store import jobs, labels
-from spanloop.store.browsing import Filter
+from spanloop.store.filters import Filter
 from spanloop.worker.jobs import run_job
 from tests.curating.checking import ADA, OSLO, finals, ids_of, run
 from tests.projects import add_records, ask, exported, make_project, make_user, plain_texts, review, span
@@ -60,8 +60,8 @@ def test_chosen_hits_are_checked_before_any_is_labelled(site):
 
 
 def test_a_large_labelling_is_a_job_that_works_in_batches(site, monkeypatch):
-    for module in (bulk, operation):
-        monkeypatch.setattr(module, "BATCH_DOCUMENTS", 2)
+    monkeypatch.setattr(bulk, "QUICK_DOCUMENTS", 2)
+    monkeypatch.setattr(operation, "BATCH_DOCUMENTS", 2)
     project = make_project(site, plain_texts(5))
     job = run(site, project, label_oslo(make_user(site, "reviewer"))).job
     assert finals(site, project) == [("unlabelled", [])] * 5

@@ -11,8 +11,8 @@ from spanloop.curating.bulk import LabelHits
 from spanloop.curating.deletion import DeleteDocuments, DeleteProject, UndoImport, chosen_ids
 from spanloop.errors import ConflictError, InputError
 from spanloop.importing.options import ImportFile, ImportRequest
-from spanloop.store import import_log, jobs, labels, models, projects
-from spanloop.store.browsing import Filter
+from spanloop.store import import_log, jobs, labels, models, projects, vocabulary
+from spanloop.store.filters import Filter
 from spanloop.store.schema import declared_tables
 from spanloop.worker.jobs import run_job
 from tests.curating.checking import ADA, OSLO, finals, ids_of, run
@@ -64,7 +64,7 @@ def add_model(site, project, content):
 
 
 @pytest.fixture
-def project(site):
+def project(site, monkeypatch):
     """Its last two documents hold the secret, and it has spread wherever a text can."""
     project, reviewer = make_project(site, plain_texts(300)), make_user(site, "reviewer")
     add_model(site, project, "from before")
@@ -79,9 +79,18 @@ def project(site):
     run(site, project, LabelHits(user_id=reviewer.id, label="PER", wanted=Filter("all", search=SECRET)))
     finish(site, project, "export", {})
     add_model(site, project, SECRET)
-    assert {"documents", "document_words", "phrases", "changes", "jobs", "reviews", "fields.json"} < set(
-        traces(site)
-    )
+    monkeypatch.setattr(vocabulary, "_STRETCH_DOCUMENTS", 151)
+    vocabulary.catch_up(site.database, project.id)
+    assert {
+        "documents",
+        "document_words",
+        "vocabularies",
+        "phrases",
+        "changes",
+        "jobs",
+        "reviews",
+        "fields.json",
+    } < set(traces(site))
     return project
 
 
