@@ -1,8 +1,8 @@
-"""Removing what is no longer needed, so that a site grows only with its documents and reviews."""
+"""Chores that nobody waits for: removing what is no longer needed, and listing words for search."""
 
 from spanloop import uploads
 from spanloop.site import Site
-from spanloop.store import import_log, imports, jobs
+from spanloop.store import import_log, imports, jobs, projects, vocabulary
 
 _JOBS_AT_A_TIME = 200
 
@@ -12,8 +12,11 @@ def tidy(site: Site) -> None:
     uploads.clear_old(site)
     with site.database.read() as connection:
         outdated, dead = jobs.outdated(connection, _JOBS_AT_A_TIME), import_log.dead(connection)
+        listed = projects.listing(connection)
     if outdated:
         with site.database.write() as connection:
             jobs.forget(connection, *outdated)
     for import_id in dead:
         imports.discard(site.database, import_id)
+    for project in listed:
+        vocabulary.catch_up(site.database, project.id)

@@ -1,6 +1,9 @@
 """The rescoring job: give the queue's documents the live model's suggestions and a new order."""
 
 import random
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
 
 from spanloop import trained
 from spanloop.fields import reviewing
@@ -18,7 +21,7 @@ from spanloop.wording import counted
 
 from .long_documents import predict_by_id
 from .run import Run
-from .turns import Turn, TurnOverError, in_pieces
+from .turns import Turn, TurnOverError, save_briefly
 from .unqueued_answers import answer_unqueued
 
 
@@ -79,13 +82,15 @@ def _score_shard(
         Candidate(texts[key], prediction, disputes.get(key, 0)) for key, prediction in predictions.items()
     ]
     places = dict(zip(texts, STRATEGIES[run.site.settings.ranking](candidates, context), strict=True))
-    # The best first, since annotators get each piece as soon as it is saved.
-    for ids in in_pieces(sorted(places, key=lambda key: -places[key].priority)):
+
+    def save(connection: Connection, ids: Sequence[int]) -> None:
+        if answers:  # first, as it locks the project, which a review does before it deletes a task
+            reviewing.save_answers(connection, project.id, {key: answers[key] for key in ids})
         scored = {key: (predictions[key], places[key].priority) for key in ids}
-        with run.site.database.write() as connection:
-            if answers:  # first, as it locks the project, which a review does before it deletes a task
-                reviewing.save_answers(connection, project.id, {key: answers[key] for key in ids})
-            rescoring.save_scores(
-                connection, project, label_set, scored, {key: places[key].reason for key in ids}
-            )
-            attributes.save_predicted(connection, {key: predictions[key] for key in ids})
+        rescoring.save_scores(
+            connection, project, label_set, scored, {key: places[key].reason for key in ids}
+        )
+        attributes.save_predicted(connection, {key: predictions[key] for key in ids})
+
+    # The best first, since annotators get each piece as soon as it is saved.
+    save_briefly(run.site.database, sorted(places, key=lambda key: -places[key].priority), save)

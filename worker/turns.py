@@ -1,13 +1,15 @@
 """How long one rescoring job goes on, and how it shares the queue's documents with others."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, takewhile, zip_longest
 
 from sqlalchemy import Connection
 
 from spanloop import schedule
 from spanloop.store import jobs, models, projects, rescoring
+from spanloop.store.database import Database
 from spanloop.store.projects import Project
 from spanloop.wording import counted
 
@@ -16,7 +18,7 @@ from .run import CancelledError, Run
 
 SHARD_DOCUMENTS = 384
 SHARD_CHARACTERS = 60_000  # a few seconds on one core, so that a waiting job soon gets its turn
-_SAVED_TOGETHER = 48  # annotators wait for each of these transactions
+_SAVED_TOGETHER, _SAVING_SECONDS = 16, 0.006
 _TURN_SECONDS = 20  # between projects that are both rescoring, long enough to repay loading a model
 # A large team uses up one shard before the next model is trained, so the head grows with their pace.
 _MOST_HEAD_DOCUMENTS, _MOST_HEAD_SECONDS = 4000, 15
@@ -114,9 +116,16 @@ class Turn:
         self._run.report(scored / max(self._total, 1), message)
 
 
-def in_pieces(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    """As many as are saved in one transaction."""
-    return (ids[start : start + _SAVED_TOGETHER] for start in range(0, len(ids), _SAVED_TOGETHER))
+def save_briefly(
+    database: Database, ids: Sequence[int], save: Callable[[Connection, Sequence[int]], None]
+) -> None:
+    """A few documents at a time, in transactions so short that annotators don't notice waiting for one."""
+    left = deque(ids[start : start + _SAVED_TOGETHER] for start in range(0, len(ids), _SAVED_TOGETHER))
+    while left:
+        with database.write() as connection:
+            deadline = time.monotonic() + _SAVING_SECONDS
+            while left and time.monotonic() < deadline:
+                save(connection, left.popleft())
 
 
 def _next_texts(connection: Connection, ids: Sequence[int]) -> dict[int, str]:

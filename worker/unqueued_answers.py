@@ -1,5 +1,10 @@
 """Answering the fields of the documents that rescoring passes over: held-out ones, and reviewed ones."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+
+from sqlalchemy import Connection
+
 from spanloop import trained
 from spanloop.fields import reviewing
 from spanloop.fields.answering import LEAST_PROBABILITY, Answerer
@@ -12,7 +17,7 @@ from spanloop.store.projects import Project
 
 from .long_documents import predict_by_id
 from .run import Run
-from .turns import SHARD_CHARACTERS, SHARD_DOCUMENTS, Turn, TurnOverError, in_pieces
+from .turns import SHARD_CHARACTERS, SHARD_DOCUMENTS, Turn, TurnOverError, save_briefly
 
 _TURN_DOCUMENTS = 2_000
 
@@ -28,29 +33,27 @@ def answer_unqueued(
         declared = fields.load(connection, project.id).values()
     if not (left := turn.hold([key for key in stale if key not in taken][:_TURN_DOCUMENTS])):
         return False
+    answers: dict[int, dict[str, Answer]] = {}
+
+    def save(connection: Connection, ids: Sequence[int]) -> None:
+        own = {key: answers.pop(key, {}) for key in ids}  # one with no open field needs no answer
+        reviewing.save_answers(connection, project.id, own, project.generation)
+
     turn.now_doing = "answering the documents outside the queue"
-    try:
+    with suppress(TurnOverError):
         while left:
             with database.read() as connection:
-                ids = list(rescoring.texts(connection, left[:SHARD_DOCUMENTS], SHARD_CHARACTERS))
+                ids = rescoring.texts(connection, left[:SHARD_DOCUMENTS], SHARD_CHARACTERS).keys()
                 texts = {
                     document.id: document.text
-                    for document in documents.by_ids(connection, label_set, ids)
+                    for document in documents.by_ids(connection, label_set, list(ids))
                     if any(truth_of(field, document) is None for field in declared)
                 }
-            answers: dict[int, dict[str, Answer]] = {
-                key: {} for key in ids
-            }  # with no open field it needs none
             if texts:
                 model = trained.warm(run.site, live, label_set)
                 for key, prediction in predict_by_id(model, texts, LEAST_PROBABILITY, turn.check).items():
                     answers[key] = answerer.answer(texts[key], prediction)
-            for piece in in_pieces(ids):
-                with database.write() as connection:
-                    own = {key: answers[key] for key in piece}
-                    reviewing.save_answers(connection, project.id, own, project.generation)
-            left = [key for key in left if key not in answers] if ids else []
+            save_briefly(database, list(ids), save)
+            left = [key for key in left if key not in ids] if ids else []
             turn.check()
-    except TurnOverError:
-        pass
     return True

@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import click
 from tqdm import tqdm
@@ -34,7 +34,8 @@ def progress(title: str) -> Iterator[Callable[[float | None, str], None]]:
 
 class _AboveTheBar(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(self.format(record), file=sys.stderr)
+        with suppress(OSError):  # a log on a full disk must not take down whatever wrote to it
+            tqdm.write(self.format(record), file=sys.stderr)
 
 
 def show_log(*, timed: bool = False) -> None:
