@@ -1,6 +1,5 @@
 """The prediction job, on the lane that never waits behind a training."""
 
-from collections import OrderedDict
 from typing import Any
 
 from spanloop import limits, trained
@@ -8,7 +7,6 @@ from spanloop.errors import InputError
 from spanloop.fields.live import answerer_of
 from spanloop.formats.records import Problem, Record
 from spanloop.importing.options import ImportRequest
-from spanloop.model.boundary import BoundaryModel
 from spanloop.model.hardware import limit_threads
 from spanloop.pdfs.pages import Extent, described, placed_words
 from spanloop.pipeline import Model
@@ -16,9 +14,6 @@ from spanloop.store import projects
 from spanloop.uploads import reader_of
 
 from .run import Run
-
-_WARM_MODELS = 3
-_warm: OrderedDict[object, BoundaryModel] = OrderedDict()
 
 
 def perform(run: Run) -> None:
@@ -35,10 +30,7 @@ def perform(run: Run) -> None:
 
 def _live_model(run: Run) -> tuple[int, Model]:
     stored, label_set = trained.find_live(run.site, run.job.project_id)
-    key = (run.site.models_folder, stored.folder, tuple(label_set.ids))
-    _warm[key] = model = _warm.pop(key, None) or trained.load(run.site, stored, label_set)
-    while len(_warm) > _WARM_MODELS:
-        _warm.popitem(last=False)
+    model = trained.warm(run.site, stored, label_set)
     with run.site.database.read() as connection:
         answerer = answerer_of(run.site, connection, projects.by_id(connection, run.job.project_id), stored)
     return stored.number, Model(model, answerer)

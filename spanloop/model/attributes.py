@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spanloop.model.subwords import Indices
+from spanloop.model.words import Indices
 from spanloop.spans import Choice, Span
 
 Attributes = Mapping[str, Sequence[str]]

@@ -4,9 +4,9 @@ Shapes: B texts or windows, T words, S subwords, H hidden size, K tags, V values
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import chain, pairwise
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -18,16 +18,24 @@ from spanloop.errors import ModelError
 from spanloop.model import folder as saved
 from spanloop.model.batching import TokenBudget, batches_by_length
 from spanloop.model.calibration import Calibration
-from spanloop.model.hardware import best_device, describe, has_bfloat16, limit_threads
+from spanloop.model.hardware import best_device, describe, has_bfloat16, has_int8, limit_threads
+from spanloop.model.int8 import int8_twin
 from spanloop.model.lattice import OUTSIDE, ROLES, tag, tag_count
 from spanloop.model.pretrained import empty_encoder, load_encoder
-from spanloop.model.subwords import Indices, Shape, Tokenized
-from spanloop.model.windows import cut_windows
+from spanloop.model.subwords import Tokenized, tokenize
+from spanloop.model.windows import cut_texts
+from spanloop.model.words import Indices, Shape
 
 WINDOW = 128
-BATCH_TOKENS = {"cpu": 2_048, "cuda": 49_152}
+# On a CPU, the tensors of a larger batch overflow the cache and are fetched from the system again each time.
+BATCH_TOKENS = {"cpu": 768, "cuda": 49_152}
 # How far a new label's scores start below those of "outside", since most words are outside.
 NEW_LABEL_HANDICAP = 4.0
+# Any ordinary text shows which of an encoder's features are large.
+TRIAL_TEXT = (
+    "On 3 May 2019, Dr. Ada Okafor of the University of Lagos paid $1,250.00 (about half) "
+    "for a quiet room near the old station; nobody knows why it was so cheap."
+)
 
 
 class WordScores(NamedTuple):
@@ -145,19 +153,36 @@ class BoundaryModel(nn.Module):
             ) from error
         self.device = device
         self.in_bfloat16 = has_bfloat16(device)
+        self.in_int8 = has_int8(device)
         self.budget = TokenBudget(BATCH_TOKENS[device.type])
 
     @property
     def device_name(self) -> str:
         return describe(self.device, self.in_bfloat16)
 
-    def forward(self, texts: Sequence[Tokenized]) -> WordScores:
+    def forget_twin(self) -> None:
+        """Whatever changes the encoder's weights must call this."""
+        vars(self).pop("_twin", None)
+
+    @cached_property
+    def _twin(self) -> nn.Module | None:
+        """Made at the first prediction, in about the time that thirty sentences then take."""
+        text = [tokenize(self.tokenizer, TRIAL_TEXT)]
+        weights = self.head[:, : -len(Shape) - 1]
+        return int8_twin(self.encoder, lambda twin: self._score_subwords(twin, text, weights))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The twin's packed weights can be neither copied nor pickled.
+        return {name: value for name, value in vars(self).items() if name != "_twin"}
+
+    def forward(self, texts: Sequence[Tokenized], *, predicting: bool = False) -> WordScores:
         """For texts of one word or more, and of any length. Below, K counts the values too."""
+        twin = self._twin if predicting and self.in_int8 else None
         head = torch.cat([self.head, self.attribute_head])
         by_subword, by_shape, bias = head.tensor_split([-len(Shape) - 1, -1], 1)
         # All the texts' subwords lie end to end, and so do their words.
         starts = np.cumsum([0, *(len(text.subwords) for text in texts)]).tolist()
-        subword_scores = self._score_subwords(texts, by_subword)  # (subwords, K, 2)
+        subword_scores = self._score_subwords(twin or self.encoder, texts, by_subword)  # (subwords, K, 2)
         edges = [text.edges + start for text, start in zip(texts, starts, strict=False)]
         first, last = self._tensor(np.concatenate(edges)).T
         shapes = self._count_shapes(np.concatenate([text.shapes for text in texts]))
@@ -169,16 +194,14 @@ class BoundaryModel(nn.Module):
         tags, values = scores.tensor_split([len(self.head)], -1)
         return WordScores(tags, self._tensor(lengths), values)
 
-    def _score_subwords(self, texts: Sequence[Tokenized], weights: Tensor) -> Tensor:
+    def _score_subwords(self, encoder: nn.Module, texts: Sequence[Tokenized], weights: Tensor) -> Tensor:
         """What each subword adds to each tag as a word's first and as its last: (subwords, K, 2).
 
         Hidden states become scores batch by batch, so they are never held for a whole text.
         """
         subwords = np.concatenate([text.subwords for text in texts])
         shapes = np.concatenate([text.shapes[text.owners] for text in texts])  # (subwords, 4)
-        bounds = np.concatenate([[0], *(text.subword_counts for text in texts)]).cumsum().tolist()
-        cuts = [window for start, end in pairwise(bounds) for window in cut_windows(start, end, self.window)]
-        windows = np.fromiter(chain.from_iterable(cuts), np.int64).reshape(len(cuts), -1)
+        windows = cut_texts(np.concatenate([text.subword_counts for text in texts]), self.window)
         opening, closing = len(self._opening), len(self._closing)
         lengths = windows[:, 1] - windows[:, 0] + opening + closing
         weights = weights.reshape(2 * len(weights), -1)  # (2K, H)
@@ -191,16 +214,21 @@ class BoundaryModel(nn.Module):
             np.put_along_axis(ids, opening + end - start + np.arange(closing), self._closing, 1)
             is_text = self._tensor((start <= positions) & (positions < end))
             shape_counts = self._count_shapes(shapes.take(positions, 0, mode="clip")) * is_text[..., None]
-            hidden = self._encode(self._tensor(ids), shape_counts, self._tensor(positions < end + closing))
-            kept = (keep_start <= positions) & (positions < keep_end)
-            scores[self._tensor(positions[kept])] = hidden[self._tensor(kept)].float() @ weights.T
+            kept = np.flatnonzero((keep_start <= positions) & (positions < keep_end))
+            # Copying to a GPU waits for it. With all copies first, it works while the next batch is laid out.
+            sources, targets = self._tensor(kept), self._tensor(positions.take(kept))
+            hidden = self._encode(
+                encoder, self._tensor(ids), shape_counts, self._tensor(positions < end + closing)
+            )
+            scores[targets] = hidden.flatten(0, 1)[sources].float() @ weights.T
         return scores.view(len(subwords), -1, 2)
 
-    def _encode(self, ids: Tensor, shape_counts: Tensor, mask: Tensor) -> Tensor:
+    def _encode(self, encoder: nn.Module, ids: Tensor, shape_counts: Tensor, mask: Tensor) -> Tensor:
         """(B, S) subwords to (B, S, H) hidden states. Shapes go in too, so an uncased encoder sees case."""
         embedded = self.encoder.get_input_embeddings()(ids) + shape_counts @ self.shape_embeddings
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16):
-            hidden: Tensor = self.encoder(inputs_embeds=embedded, attention_mask=mask.long())[0]
+        in_bfloat16 = self.in_bfloat16 and encoder is self.encoder
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=in_bfloat16):
+            hidden: Tensor = encoder(inputs_embeds=embedded, attention_mask=mask.long())[0]
         return hidden
 
     def _count_shapes(self, shapes: Indices) -> Tensor:

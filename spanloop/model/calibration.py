@@ -5,14 +5,14 @@ fitted to how the model did on reviews before it had learnt from them.
 """
 
 import math
-from bisect import bisect
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
+Floats = NDArray[np.float64]
 Evidence = tuple[tuple[int, float, float], ...]
 """Rounded log-odds, and how many spans with those odds were right and wrong."""
 
@@ -22,8 +22,7 @@ USUAL_SLOPE, USUAL_SHIFT, USUAL_SPANS = 0.55, -0.7, 40
 REMEMBERED_SPANS = 1_500
 MOST_LOG_ODDS = 12
 # A straight line would be settled by the many unlikely spans, which nobody is shown.
-_BENDS = (-1, 3)
-KNOTS = np.array([-MOST_LOG_ODDS, *_BENDS, MOST_LOG_ODDS], float)
+KNOTS = np.array([-MOST_LOG_ODDS, -1, 3, MOST_LOG_ODDS], float)
 LEAST_SLOPE, PULL = 0.05, 0.5
 
 
@@ -32,49 +31,43 @@ class Calibration:
         """With no evidence at all, probabilities stay as they are."""
         self.evidence = evidence
         self._heights = _fit(evidence) if evidence else KNOTS
-        # Plain numbers, since numpy is slow on one at a time.
-        slopes = np.diff(self._heights) / np.diff(KNOTS)
-        self._pieces: list[list[float]] = np.stack(
-            [slopes, self._heights[1:] - slopes * KNOTS[1:]], 1
-        ).tolist()
 
-    def confidence(self, probability: float) -> float:
-        odds = _log_odds(probability)
-        slope, shift = self._pieces[bisect(_BENDS, odds)]
-        return _probability(slope * odds + shift)
+    def confidence(self, probabilities: ArrayLike) -> Floats:
+        return _probability(np.interp(_log_odds(probabilities), KNOTS, self._heights))
 
     def probability_for(self, confidence: float) -> float:
-        return _probability(np.interp(_log_odds(confidence), self._heights, KNOTS).item())
+        return _probability(np.interp(_log_odds(confidence), self._heights, KNOTS)).item()
 
     def updated(self, outcomes: Iterable[tuple[float, bool]]) -> "Calibration":
         """With the probabilities of further spans, and whether each was right."""
         outcomes = list(outcomes)
         fade = math.exp(-len(outcomes) / REMEMBERED_SPANS)
         counts = {odds: [right * fade, wrong * fade] for odds, right, wrong in self.evidence or _usual()}
-        for probability, is_right in outcomes:
-            counts.setdefault(round(_log_odds(probability)), [0, 0])[not is_right] += 1
+        all_odds = _log_odds([probability for probability, _ in outcomes]).tolist()
+        for odds, (_, is_right) in zip(all_odds, outcomes, strict=True):
+            counts.setdefault(round(odds), [0, 0])[not is_right] += 1
         return Calibration(
             tuple((odds, round(right, 3), round(wrong, 3)) for odds, (right, wrong) in sorted(counts.items()))
         )
 
 
 def _usual() -> Evidence:
-    shares = {odds: _probability(USUAL_SLOPE * odds + USUAL_SHIFT) for odds in range(-4, 10)}
+    shares = {odds: _probability(USUAL_SLOPE * odds + USUAL_SHIFT).item() for odds in range(-4, 10)}
     each = USUAL_SPANS / len(shares)
     return tuple((odds, each * share, each * (1 - share)) for odds, share in shares.items())
 
 
-def _fit(evidence: Evidence) -> NDArray[np.float64]:
+def _fit(evidence: Evidence) -> Floats:
     """The line's height at each knot, by logistic regression on its first height and its slopes.
 
     A slight pull toward the usual line settles what no evidence reaches.
     """
 
-    def features(odds: NDArray[np.float64]) -> NDArray[np.float64]:
+    def features(odds: Floats) -> Floats:
         within_pieces = (odds[:, None] - KNOTS[:-1]).clip(0, np.diff(KNOTS))
         return np.column_stack([np.ones_like(odds), within_pieces])  # (odds, 1 + pieces)
 
-    def loss(line: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+    def loss(line: Floats) -> tuple[float, Floats]:
         heights, away = at_evidence @ line, line - usual
         value = right @ np.logaddexp(0, -heights) + wrong @ np.logaddexp(0, heights) + PULL * away @ away / 2
         return value, at_evidence.T @ ((right + wrong) * expit(heights) - right) + PULL * away
@@ -84,14 +77,16 @@ def _fit(evidence: Evidence) -> NDArray[np.float64]:
     usual = np.array([USUAL_SLOPE * KNOTS[0] + USUAL_SHIFT, *[USUAL_SLOPE] * pieces])
     # A likelier span never gets a lower confidence.
     bounds = [(None, None), *[(LEAST_SLOPE, None)] * pieces]
-    heights: NDArray[np.float64] = features(KNOTS) @ minimize(loss, usual, jac=True, bounds=bounds).x
+    heights: Floats = features(KNOTS) @ minimize(loss, usual, jac=True, bounds=bounds).x
     return heights
 
 
-def _log_odds(probability: float) -> float:
-    odds = math.log((probability + 1e-9) / (1 + 1e-9 - probability))
-    return min(max(odds, -MOST_LOG_ODDS), MOST_LOG_ODDS)
+def _log_odds(probabilities: ArrayLike) -> Floats:
+    shares = np.asarray(probabilities, float)
+    odds: Floats = np.log((shares + 1e-9) / (1 + 1e-9 - shares)).clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
+    return odds
 
 
-def _probability(log_odds: float) -> float:
-    return (1 + math.tanh(log_odds / 2)) / 2
+def _probability(log_odds: ArrayLike) -> Floats:
+    probabilities: Floats = expit(log_odds)
+    return probabilities

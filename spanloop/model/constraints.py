@@ -21,7 +21,7 @@ from spanloop.model.lattice import (
     tag,
     tag_count,
 )
-from spanloop.model.subwords import Indices
+from spanloop.model.words import Indices
 from spanloop.spans import Known, Span, overlap
 
 Mask = NDArray[np.bool_]

@@ -23,6 +23,11 @@ def has_bfloat16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
+def has_int8(device: torch.device) -> bool:
+    """Whether oneDNN has quick kernels for 8-bit integers here. On a GPU, bf16 is quick enough."""
+    return device.type == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
 def describe(device: torch.device, in_bfloat16: bool) -> str:
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
     return f"{name}, {'bf16' if in_bfloat16 else 'fp32'}"

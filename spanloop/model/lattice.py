@@ -13,18 +13,23 @@ A labelling is well formed if it follows these arrows from closed to closed.
 Shapes: B texts, T words, L labels, K = 1 + 4L tags, N spans.
 """
 
+import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 OUTSIDE = 0
 ROLES = START, INSIDE, END, SINGLE = range(4)
 
 # Finite, so that no sum or product with it gives NaN; its exponential is exactly 0.
 IMPOSSIBLE = -1e9
+# Blocks save steps, but make each step 1 + L times as wide: B × (1 + L)² cells for each word.
+FEWEST_WORDS_IN_BLOCKS = 200
+MOST_CELLS_IN_BLOCKS = {"cpu": 1_000, "cuda": 10_000}
 
 
 def tag(label: int, role: int) -> int:
@@ -57,15 +62,31 @@ def _sweep(moves: _Moves, total: Callable[..., Tensor], either: Callable[..., Te
 
     With log-sum-exp for `total` and `either` this is the forward algorithm; with max, Viterbi's.
     """
-    to_closed, start, inside = (move.transpose(0, 1).contiguous() for move in moves)  # (T, B, ...)
-    words, texts, states = to_closed.shape
-    reached = to_closed.new_full((words + 1, texts, states), IMPOSSIBLE)
-    closed, opened = reached[..., :1], reached[..., 1:]
-    closed[0] = 0
-    for word in range(words):
-        total(reached[word] + to_closed[word], -1, keepdim=True, out=closed[word + 1])
-        either(closed[word] + start[word], opened[word] + inside[word], out=opened[word + 1])
-    return reached.transpose(0, 1)
+    texts, words, states = moves.to_closed.shape
+    # A step costs much the same for one text as for many. So a long text is cut into C blocks of S words,
+    # which are swept side by side, once it is known with what scores each is entered.
+    is_narrow = texts * states**2 <= MOST_CELLS_IN_BLOCKS[moves.start.device.type]
+    blocks = math.isqrt(words) if is_narrow and words >= FEWEST_WORDS_IN_BLOCKS else 1
+    size = words // blocks + 1
+    to_closed, start, inside = (
+        pad(move, (0, 0, 0, blocks * size - words)).unflatten(1, (blocks, size, 1)).movedim(2, 0).contiguous()
+        for move in moves
+    )  # (S, B, C, 1, ...)
+
+    def step(scores: Tensor, word: int) -> Tensor:
+        closed = total(scores + to_closed[word], -1, keepdim=True)
+        return torch.cat([closed, either(scores[..., :1] + start[word], scores[..., 1:] + inside[word])], -1)
+
+    each_state = to_closed.new_full((states, states), IMPOSSIBLE).fill_diagonal_(0)
+    reached = to_closed.new_empty(size, texts, blocks, 1, states)
+    reached[0, :, 0] = each_state[0]
+    if blocks > 1:
+        across = reduce(step, range(size), each_state)  # (B, C, 1 + L, 1 + L): from each state to each
+        for block in range(blocks - 1):
+            reached[0, :, block + 1] = total(reached[0, :, block].mT + across[:, block], -2, keepdim=True)
+    for word in range(size - 1):
+        reached[word + 1] = step(reached[word], word)
+    return reached.movedim(0, 2).reshape(texts, -1, states)[:, : words + 1]
 
 
 class Lattice:
@@ -175,9 +196,7 @@ class Lattice:
         labels = torch.where(state > 0, state, stay_tag)[..., 0] - 1  # (B, T): -1 is outside
 
         # Follow the pieces back from the end. Each round doubles the stride, so there are log T of them.
-        jump = torch.nn.functional.pad(
-            firsts, (1, 0)
-        )  # (B, T + 1): from the gap after a piece to the one before
+        jump = pad(firsts, (1, 0))  # (B, T + 1): from the gap after a piece to the one before
         reached = torch.zeros_like(jump)
         reached[:, -1] = 1
         for _ in range(firsts.shape[1].bit_length()):

@@ -1,52 +1,19 @@
 """Lining up a text's words, which the lattice tags, with the subwords that the encoder reads."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import IntEnum, auto
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from spanloop.text import gaps_and_words
-
-Indices = NDArray[np.int64]
+from spanloop.model.words import Indices, Shape, find_words
 
 # The tokenizer needs hundreds of bytes a character, so it gets a long text in slices.
 WORDS_PER_SLICE = 2_000
 CHARACTERS_AT_ONCE = 500_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-class Shape(IntEnum):
-    """What a tokenizer may hide about a word. Each word has one shape from each group.
-
-    Saved models depend on these numbers.
-    """
-
-    LOWER = 0
-    TITLE = auto()
-    UPPER = auto()
-    MIXED = auto()
-    CASELESS = auto()
-    DIGITS = auto()
-    SYMBOL = auto()
-
-    ATTACHED = auto()
-    AFTER_SPACE = auto()
-    AFTER_LINE_BREAK = auto()
-
-    OWN_SUBWORDS = auto()
-    SHARES_WITH_PREVIOUS = auto()
-    SHARES_WITH_NEXT = auto()
-    SHARES_WITH_BOTH = auto()
-    DROPPED = auto()
-
-    BEFORE_ATTACHED = auto()
-    BEFORE_SPACE = auto()
-    BEFORE_LINE_BREAK = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,8 +43,7 @@ class Tokenized:
 def tokenize(tokenizer: Tokenizer, *texts: str) -> Tokenized:
     """Many short texts take far less time together than one by one."""
     whole = "\n" + "\n".join(texts) + "\n"
-    parts = gaps_and_words(whole)
-    offsets = _array(map(len, parts)).cumsum()[:-1].reshape(-1, 2)  # (words, 2), in `whole`
+    offsets, cases, gaps = find_words(whole)  # offsets: (words, 2), in `whole`
     text_starts = _array([1, *(len(text) + 1 for text in texts)]).cumsum()  # (texts + 1,)
     word_bounds = offsets[:, 0].searchsorted(text_starts)  # (texts + 1,)
     text_of = np.arange(len(texts)).repeat(np.diff(word_bounds))  # (words,)
@@ -89,11 +55,11 @@ def tokenize(tokenizer: Tokenizer, *texts: str) -> Tokenized:
     first = covers[:, 1].searchsorted(offsets[:, 0], "right")
     last = covers[:, 0].searchsorted(offsets[:, 1]) - 1
 
-    gaps = _shapes(_gap, parts[::2])
     shapes = np.empty((len(offsets), 4), np.int64)
-    shapes[:, 0] = _shapes(_case, parts[1::2])
-    shapes[:, 1] = gaps[:-1]
-    shapes[:, 3] = gaps[1:] + (Shape.BEFORE_ATTACHED - Shape.ATTACHED)
+    shapes[:, 0] = cases
+    # The last word is followed by a line break, as the first follows one.
+    shapes[:, 1] = np.roll(gaps, 1) + (Shape.ATTACHED - Shape.BEFORE_ATTACHED)
+    shapes[:, 3] = gaps
     shared = first[1:] <= last[:-1]
     shapes[:, 2] = Shape.OWN_SUBWORDS
     shapes[1:, 2] += shared
@@ -130,28 +96,3 @@ def _subwords(tokenizer: Tokenizer, text: str, slices: Indices) -> tuple[Indices
 
 def _array(numbers: Iterable[int]) -> Indices:
     return np.fromiter(numbers, np.int64)
-
-
-def _shapes(shape_of: Callable[[str], Shape], strings: list[str]) -> Indices:
-    known = {string: shape_of(string).value for string in set(strings)}
-    return _array(map(known.__getitem__, strings))
-
-
-def _case(word: str) -> Shape:
-    if word.islower():
-        return Shape.LOWER
-    if word.istitle():
-        return Shape.TITLE
-    if word.isupper():
-        return Shape.UPPER
-    if word[0].isdigit():
-        return Shape.DIGITS
-    if not word[0].isalpha():
-        return Shape.SYMBOL
-    return Shape.CASELESS if word.lower() == word else Shape.MIXED
-
-
-def _gap(whitespace: str) -> Shape:
-    if not whitespace:
-        return Shape.ATTACHED
-    return Shape.AFTER_LINE_BREAK if "\n" in whitespace else Shape.AFTER_SPACE

@@ -13,8 +13,9 @@ from spanloop.model import pretrained
 from spanloop.model.batching import batches_by_length
 from spanloop.model.boundary import special_tokens
 from spanloop.model.hardware import best_device, has_bfloat16
-from spanloop.model.subwords import Indices, Tokenized, tokenize
+from spanloop.model.subwords import Tokenized, tokenize
 from spanloop.model.windows import cut_windows
+from spanloop.model.words import Indices
 from spanloop.phrase_index import inside_word
 from spanloop.spans import Span
 

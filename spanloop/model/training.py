@@ -109,6 +109,7 @@ def _optimizing(model: BoundaryModel, seed: int) -> Iterator[torch.optim.Optimiz
             yield torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         finally:
             model.zero_grad()
+            model.forget_twin()
 
 
 def _take_step(model: BoundaryModel, optimizer: torch.optim.Optimizer, batch: Sequence[Passage]) -> None:

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 
 class Window(NamedTuple):
     """The encoder reads subwords `start` to `end`, and its output is kept from `keep_start` to `keep_end`."""
@@ -29,3 +32,11 @@ def cut_windows(start: int, end: int, size: int) -> list[Window]:
         )
         for part in range(count)
     ]
+
+
+def cut_texts(lengths: NDArray[np.int64], size: int) -> NDArray[np.int64]:
+    """The windows of texts that lie end to end, in no set order: (windows, 4). Most texts are one window."""
+    ends = lengths.cumsum()
+    whole = np.stack([ends - lengths, ends] * 2, 1)
+    long = whole[lengths > size, :2].tolist()
+    return np.vstack([whole[lengths <= size], *(cut_windows(start, end, size) for start, end in long)])

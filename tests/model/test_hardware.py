@@ -31,7 +31,7 @@ def test_cores_are_limited_by_affinity_and_quota(tmp_path, monkeypatch, files, c
 def assert_agrees_with_cpu_in_fp32(model):
     reference = copy.deepcopy(model)
     reference.move_to(torch.device("cpu"))
-    reference.in_bfloat16 = False
+    reference.in_bfloat16 = reference.in_int8 = False
     assert reference.device_name == "cpu, fp32"
     texts = [example.text for example in [*trips(), joined(trips(40))]]
     for ours, expected in zip(predict(model, texts), predict(reference, texts), strict=True):

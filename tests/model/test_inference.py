@@ -1,3 +1,4 @@
+import gc
 import itertools
 import math
 
@@ -26,10 +27,8 @@ def decoded(text, weights):
     for word, choices in enumerate(weights):
         for choice, weight in choices.items():
             scores[0, word, choice] = math.log(weight)
-    (raw,) = decode(
-        Lattice(scores, torch.tensor([len(weights)])), [np.array(word_offsets(text))], LABELS, 0.001
-    )
-    return as_shown(raw, Calibration())
+    lattice, offsets = Lattice(scores, torch.tensor([len(weights)])), [np.array(word_offsets(text))]
+    return decode(lattice, offsets, LABELS, 0.001, Calibration())[0]
 
 
 def test_alternatives_offer_another_boundary_another_label_and_a_near_miss():
@@ -72,6 +71,15 @@ def test_spans_lie_on_word_edges_of_any_text(tiny, text):
         assert fit_to_text(found.span, text) == found.span
         assert 0 <= found.confidence <= 1
     assert all(first.end <= second.start for first, second in itertools.pairwise(prediction.suggestions))
+
+
+def test_raw_predictions_are_shown_as_the_usual_ones_are(tiny):
+    tiny.calibration = Calibration().updated([])
+    texts = [example.text for example in [*trips(), joined(trips(9))]]
+    shown = list(predict(tiny, texts))
+    assert [as_shown(raw, tiny.calibration) for raw in predict(tiny, texts, every_above=0.002)] == shown
+    assert any(each.alternatives for each in shown)
+    assert gc.isenabled()
 
 
 def test_a_text_without_words_has_an_empty_prediction(tiny):

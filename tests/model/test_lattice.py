@@ -95,6 +95,17 @@ def test_best_spans_are_a_likeliest_labelling_even_among_ties(batch, with_ties):
         assert logs[labellings.index(labelling)] == logs.max()
 
 
+@quick
+@given(st.integers(0, 999), st.lists(st.integers(1, 40), min_size=1, max_size=3), st.integers(1, 3))
+def test_a_sweep_in_blocks_gives_what_one_word_by_word_does(seed, lengths, labels):
+    batch = random_scores(seed, len(lengths), max(lengths), labels=labels), torch.tensor(lengths)
+    marginals, best = Lattice(*batch).marginals(), listed(Lattice(*batch).best_spans())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("spanloop.model.lattice.FEWEST_WORDS_IN_BLOCKS", 1)
+        assert_close(Lattice(*batch).marginals(), marginals)
+        assert listed(Lattice(*batch).best_spans()) == best
+
+
 def test_probabilities_stay_exact_at_the_end_of_a_long_text():
     words = 5_000
     scores = torch.full((1, words, tag_count(1)), -50.0)

@@ -3,7 +3,8 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from spanloop.model import subwords
-from spanloop.model.subwords import Shape, tokenize
+from spanloop.model.subwords import tokenize
+from spanloop.model.words import Shape
 from spanloop.text import word_offsets
 from tests.strategies import texts
 
