@@ -4,9 +4,12 @@ import json
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from pydantic_core import from_json, to_json
 
 from spanloop.errors import InputError
 from spanloop.settings import Settings
@@ -15,6 +18,7 @@ from spanloop.store import copying, models, schema
 
 FORMAT = 1
 _MANIFEST = "spanloop-backup.json"
+_BATCH_BYTES = 250_000
 
 OnProgress = Callable[[float | None, str], None]
 
@@ -33,7 +37,7 @@ def back_up(site: Site, file: IO[bytes], on_progress: OnProgress) -> list[str]:
             with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as member:
                 for row in copying.rows_of(connection, table):
                     on_progress(done / len(tables), table.name)
-                    member.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
+                    member.write(to_json(row) + b"\n")
         archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, "schema": schema.REVISION}))
     return missing
 
@@ -58,15 +62,22 @@ def restore(file: Path, settings: Settings, on_progress: OnProgress) -> None:
         with closing(site.database), schema.building(site.database, manifest["schema"]) as connection:
             tables = copying.stored_tables(connection)
             for done, table in enumerate(tables):
-                on_progress(done / len(tables), table.name)
                 with archive.open(f"tables/{table.name}.jsonl") as member:
-                    copying.fill(connection, table, map(json.loads, member))
+                    names = from_json(member.readline())
+                    report = partial(on_progress, done / len(tables), table.name)
+                    copying.fill(connection, table, names, _batches(member, report))
             on_progress(None, "indexing the texts")
             copying.rebuild_indexes(connection)
             on_progress(None, "models")
             for name in archive.namelist():
                 if name.startswith("models/"):
                     archive.extract(name, settings.home)
+
+
+def _batches(member: IO[bytes], on_batch: Callable[[], None]) -> Iterator[Iterator[copying.Row]]:
+    while lines := member.readlines(_BATCH_BYTES):
+        on_batch()
+        yield map(from_json, lines)
 
 
 @contextmanager

@@ -6,7 +6,6 @@ release go into that release's schema, and the migrations take them from there.
 
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 from sqlalchemy import Connection, LargeBinary, MetaData, Table, func, inspect, select
@@ -18,7 +17,7 @@ Row = list[Any]
 """Plain values that JSON can hold."""
 
 _LEFT_BEHIND = ("alembic_version", "workers", "sign_in_attempts")
-_BATCH_ROWS = 200
+_FETCHED_ROWS = 64  # each may hold two million characters
 
 
 def stored_tables(connection: Connection) -> list[Table]:
@@ -38,18 +37,19 @@ def rows_of(connection: Connection, table: Table) -> Iterator[Row]:
     if table.name == "jobs":  # an unfinished one needs its upload, and its worker
         query = query.where(table.c.finished_at.is_not(None))
     binary = _binary_columns(table)
-    for row in connection.execute(query, execution_options={"yield_per": _batch_rows(table)}):
+    # A row with a binary column may hold a whole PDF.
+    for row in connection.execute(query, execution_options={"yield_per": 1 if binary else _FETCHED_ROWS}):
         values = list(row)
         for position in binary.values():
             values[position] = values[position] and b64encode(values[position]).decode()
         yield values
 
 
-def fill(connection: Connection, table: Table, rows: Iterable[Row]) -> None:
+def fill(connection: Connection, table: Table, names: Row, batches: Iterable[Iterable[Row]]) -> None:
     """With what `rows_of` gave."""
-    names = next(rows := iter(rows))
     binary = _binary_columns(table)
-    while batch := [dict(zip(names, row, strict=True)) for row in islice(rows, _batch_rows(table))]:
+    for rows in batches:
+        batch = [dict(zip(names, row, strict=True)) for row in rows]
         for name in binary:
             for row in batch:
                 row[name] = row[name] and b64decode(row[name])
@@ -67,7 +67,3 @@ def rebuild_indexes(connection: Connection) -> None:
 
 def _binary_columns(table: Table) -> dict[str, int]:
     return {column.name: at for at, column in enumerate(table.c) if isinstance(column.type, LargeBinary)}
-
-
-def _batch_rows(table: Table) -> int:
-    return 1 if _binary_columns(table) else _BATCH_ROWS  # a row may hold a whole PDF
