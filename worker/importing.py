@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 from spanloop.importing.options import ImportRequest
 from spanloop.importing.report import ImportReport
 from spanloop.importing.run import import_records
-from spanloop.store import jobs
+from spanloop.store import jobs, vocabulary
 from spanloop.uploads import reader_of
 
 from .run import Run
@@ -26,3 +26,4 @@ def perform(run: Run) -> None:
     if report.found_values:
         with run.site.database.write() as connection:
             jobs.amend(connection, run.job.id, "\n".join(report.lines()))
+    vocabulary.catch_up(run.site.database, run.job.project_id)

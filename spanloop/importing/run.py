@@ -20,7 +20,6 @@ from spanloop.wording import counted
 _BATCH_RECORDS = 4000
 _BATCH_CHARACTERS = 1_000_000
 _BATCH_FILE_BYTES = 16 * 1024**2
-_PARTS_OF_BATCH = 20  # an annotator who saves waits for one part to be written
 _REFRESH_AFTER_BATCHES = frozenset(2 * 4**power for power in range(12))
 
 
@@ -50,7 +49,7 @@ def import_records(
         )
         read = 0
         for number, batch in enumerate(batches, 1):
-            database.write_each(list(_batches(batch, _PARTS_OF_BATCH)), staging.add)
+            database.write_each(batch, staging.add)
             if number in _REFRESH_AFTER_BATCHES:
                 with database.write() as connection:
                     imports.refresh_statistics(connection)
@@ -73,7 +72,7 @@ def import_records(
     return staging.report
 
 
-def _batches(items: Iterable[Record | Problem], divisor: int = 1) -> Iterator[list[Record | Problem]]:
+def _batches(items: Iterable[Record | Problem]) -> Iterator[list[Record | Problem]]:
     batch: list[Record | Problem] = []
     characters = file_bytes = 0
     for item in items:
@@ -81,11 +80,7 @@ def _batches(items: Iterable[Record | Problem], divisor: int = 1) -> Iterator[li
         if isinstance(item, Record):
             characters += len(item.text)
             file_bytes += len(item.pdf.content) if item.pdf else 0
-        if (
-            divisor
-            * max(len(batch) / _BATCH_RECORDS, characters / _BATCH_CHARACTERS, file_bytes / _BATCH_FILE_BYTES)
-            >= 1
-        ):
+        if len(batch) == _BATCH_RECORDS or characters >= _BATCH_CHARACTERS or file_bytes >= _BATCH_FILE_BYTES:
             yield batch
             batch, characters, file_bytes = [], 0, 0
     if batch:

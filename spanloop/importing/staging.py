@@ -62,7 +62,7 @@ class Staging:
         """The labels of the suggestions that it brought."""
         self.attributes = ImportAttributes(connection, project_id, self.id, options.attributes)
 
-    def add(self, connection: Connection, batch: list[Record | Problem]) -> None:
+    def add(self, connection: Connection, batch: Sequence[Record | Problem]) -> None:
         problems = {index: item for index, item in enumerate(batch) if isinstance(item, Problem)}
         records = {index: item for index, item in enumerate(batch) if isinstance(item, Record)}
         keys = list({str(record.id) for record in records.values()})

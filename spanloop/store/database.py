@@ -2,13 +2,13 @@
 
 import sqlite3
 import threading
-from collections import deque
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError
 
@@ -16,6 +16,8 @@ from spanloop.errors import InputError, UnavailableError
 from spanloop.store.right_of_way import RightOfWay
 
 _BUSY_SECONDS = 60
+_RETRY_SECONDS = 0.001
+_FIRST_PART, _PART_SECONDS, _BRIEF_PART_SECONDS = 8, 0.02, 0.004
 _LOG_BYTES = 64 * 1024**2
 _PARAMETERS_PER_QUERY = 1000
 
@@ -40,48 +42,74 @@ class Database:
         self.serves_people = False
         """Set by the web process, whose writes go before those of jobs."""
         self._right_of_way = RightOfWay(Path(str(url.database)).resolve()) if self.is_sqlite else None
-        self._writer_turn = threading.Lock()
+        self._writer_turn: AbstractContextManager[Any] = nullcontext()
         if self.is_sqlite:
+            self._writer_turn = threading.Lock()  # it wakes this process's threads at once, and in turn
             event.listen(self.engine, "connect", _configure_sqlite)
             self._reader = self.engine
         else:
             event.listen(self.engine, "connect", _configure_postgresql)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
 
-    def read(self) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
         """A snapshot: every query in it sees the same state."""
-        return self._transaction(self._reader, *["BEGIN"] * self.is_sqlite)
+        with _reporting_failures(), self._reader.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            yield connection
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends. If not `durable`, a power cut may undo it."""
-        if self.is_sqlite:
-            # A plain BEGIN would take the write lock late, and fail at once if another writer came first.
-            opening = [f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}", "BEGIN IMMEDIATE"]
-        else:
-            opening = [] if durable else ["SET LOCAL synchronous_commit = off"]
-        with self._turn(), self._transaction(self.engine, *opening) as connection:
+        with self._writer_turn, _reporting_failures(), self.engine.begin() as connection:
+            if self._right_of_way:
+                self._take_write_lock(connection, self._right_of_way, durable)
+            elif not durable:
+                connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
             yield connection
 
-    def write_each(self, parts: Sequence[Item], write: Callable[[Connection, Item], object]) -> None:
-        """For a job's parts that need not land together. It commits early only for a waiting annotator."""
-        left = deque(parts)
-        while left:
-            with self.write() as connection:
-                write(connection, left.popleft())
-                while left and not (self._right_of_way and self._right_of_way.is_claimed()):
-                    write(connection, left.popleft())
+    def write_each(
+        self, items: Sequence[Item], write: Callable[[Connection, Sequence[Item]], object]
+    ) -> None:
+        """For a job's items that need not land together. A waiting annotator gets in after a few of them.
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        if not self._right_of_way:
-            yield
-            return
-        if not self.serves_people:
-            self._right_of_way.give()
-        # SQLite makes a waiting writer sleep and retry. A lock wakes this process's threads at once.
-        with self._right_of_way.claimed() if self.serves_people else nullcontext(), self._writer_turn:
-            yield
+        They are surely on disk only after the next `write`.
+        """
+        # A power cut ends the job too, but it could outlive a crash of PostgreSQL and never know of the loss.
+        way, done, size = self._right_of_way, 0, _FIRST_PART if self.is_sqlite else len(items)
+        while done < len(items):
+            with self.write(durable=not self.is_sqlite) as connection:
+                while done < len(items):
+                    started, part = time.perf_counter(), items[done : done + size]
+                    write(connection, part)
+                    done += len(part)
+                    allowed = _BRIEF_PART_SECONDS if way and way.is_often_claimed() else _PART_SECONDS
+                    size = max(int(size * allowed / (time.perf_counter() - started)), _FIRST_PART)
+                    if way and way.is_claimed():
+                        break
+
+    def _take_write_lock(self, connection: Connection, way: RightOfWay, durable: bool) -> None:
+        """A plain BEGIN would take it late. SQLite's own wait naps for up to 100 ms, and knows no order."""
+        driver: Any = connection.connection.driver_connection
+        driver.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        driver.execute("PRAGMA busy_timeout = 0")
+        started = time.monotonic()
+        try:
+            while True:
+                waited = time.monotonic() - started
+                if self.serves_people:
+                    way.claim()
+                if self.serves_people or not way.must_give(waited):
+                    try:
+                        driver.execute("BEGIN IMMEDIATE")
+                        return
+                    except sqlite3.OperationalError as error:
+                        if "is locked" not in str(error) or waited > _BUSY_SECONDS:
+                            raise
+                time.sleep(_RETRY_SECONDS)
+        finally:
+            driver.execute(f"PRAGMA busy_timeout = {1000 * _BUSY_SECONDS}")
 
     def close(self) -> None:
         self.engine.dispose()
@@ -94,20 +122,13 @@ class Database:
             connection.detach()
             yield connection
 
-    @contextmanager
-    def _transaction(self, engine: Engine, *opening: str) -> Iterator[Connection]:
-        with _reporting_failures(), engine.begin() as connection:
-            for statement in opening:
-                connection.exec_driver_sql(statement)
-            yield connection
-
 
 @contextmanager
 def _reporting_failures() -> Iterator[None]:
     try:
         yield
-    except OperationalError as error:
-        cause = str(error.orig).strip()
+    except (OperationalError, sqlite3.OperationalError) as error:
+        cause = str(getattr(error, "orig", error)).strip()
         advice = ". Check the free space on its disk." if "disk" in cause or "No space" in cause else ""
         raise UnavailableError(f"The database can't be used: {cause}{advice}") from error
 

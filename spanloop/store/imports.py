@@ -25,7 +25,6 @@ from spanloop.store.tables import (
 )
 
 _REMOVED_PER_PAGE = 2000
-_REMOVED_PER_PART = 100
 
 _IN_PROJECT = documents.c.project_id == bindparam("project")
 _LAST_ID = select(documents.c.id).where(_IN_PROJECT).order_by(documents.c.id.desc()).limit(1)
@@ -149,7 +148,7 @@ def discard(database: Database, import_id: int) -> None:
     with database.read() as connection:
         ids = list(connection.scalars(select(documents.c.id).where(documents.c.import_id == import_id)))
     for page in in_chunks(ids, _REMOVED_PER_PAGE):
-        database.write_each(list(in_chunks(page, _REMOVED_PER_PART)), remove)
+        database.write_each(page, remove)
     with database.write() as connection:
         if not is_hidden(connection):
             return

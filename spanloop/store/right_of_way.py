@@ -1,48 +1,40 @@
 """Letting annotators write before jobs do. SQLite has one writer at a time, and keeps no queue for it.
 
 A waiting writer sleeps and tries again, so a job that writes batch after batch could keep it out for good.
-So the web process holds a shared lock on a file for as long as it wants to write, and other processes look
-at that lock first. The system lifts the lock of a process that dies.
+So the web process stamps a file with the time whenever it wants to write, and jobs look at that first.
 """
 
-import fcntl
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
+from math import inf
 from pathlib import Path
 
+_CLAIM_SECONDS = 0.01  # it also bridges the gap between a save and the request for the next document
 _MOST_WAIT_SECONDS = 0.1  # so that jobs go on, however busy the annotators are
-_POLL_SECONDS = 0.002
+_BUSY_SECONDS = 10
 
 
 class RightOfWay:
     def __init__(self, database_file: Path) -> None:
         self._file = database_file.with_name(f"{database_file.name}-turn")
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        with self._opened() as descriptor:
-            fcntl.flock(descriptor, fcntl.LOCK_SH)
-            yield
+    def claim(self) -> None:
+        with suppress(OSError):  # on a full disk, the write itself says what is wrong
+            self._file.touch(0o600)
+            os.utime(self._file, (time.time(),) * 2)  # the system's own stamps are too coarse
 
     def is_claimed(self) -> bool:
-        with self._opened() as descriptor:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return True
-            return False
+        return self._quiet_seconds() < _CLAIM_SECONDS
 
-    def give(self) -> None:
-        deadline = time.monotonic() + _MOST_WAIT_SECONDS
-        while self.is_claimed() and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
+    def is_often_claimed(self) -> bool:
+        return self._quiet_seconds() < _BUSY_SECONDS
 
-    @contextmanager
-    def _opened(self) -> Iterator[int]:
-        descriptor = os.open(self._file, os.O_RDONLY | os.O_CREAT, 0o600)
+    def must_give(self, waited_seconds: float) -> bool:
+        return waited_seconds < _MOST_WAIT_SECONDS and self.is_claimed()
+
+    def _quiet_seconds(self) -> float:
         try:
-            yield descriptor
-        finally:
-            os.close(descriptor)
+            return abs(time.time() - self._file.stat().st_mtime)
+        except FileNotFoundError:
+            return inf
