@@ -72,6 +72,7 @@ def labels_only_in(connection: Connection, project_id: int, import_id: int) -> l
     stays = reviews.c.import_id.is_distinct_from(import_id) & documents.c.import_id.is_distinct_from(
         import_id
     )
+    others_reviewed = changes.any_review(connection, project_id, stays)
 
     def is_only_in_it(label_id: int, name: str) -> bool:
         mentions = changes.mentioning(label_set.members[name])
@@ -88,7 +89,7 @@ def labels_only_in(connection: Connection, project_id: int, import_id: int) -> l
             or changes.any_review(connection, project_id, mentions & changes.brought_by(import_id))
             or connection.scalar(select(suggested.where(its_own)))
         ) and not (
-            changes.any_review(connection, project_id, mentions & stays)
+            (others_reviewed and changes.any_review(connection, project_id, mentions & stays))
             or connection.scalar(select(suggested.where(of_others)))
             or connection.scalar(select(mapped))
         )
