@@ -41,8 +41,9 @@ def _sign_in(installation: Installation, site: Site, name: str) -> Browser:
 
 def _annotate(browser: Browser, busy: threading.Event, deadline: float) -> list[tuple[int, float | None]]:
     """Accepts what is suggested. Gives each saved document, with the time of its round if that counts."""
-    view, saved = browser.post(f"{_API}/next", json={}).json(), []
     time.sleep(random.uniform(0, SECONDS_A_DOCUMENT))
+    view, saved = browser.post(f"{_API}/next", json={}).json(), []
+    time.sleep(SECONDS_A_DOCUMENT)
     while time.monotonic() < deadline:
         counts, started, document = busy.is_set(), time.perf_counter(), view["document"]
         spans = [{key: each[key] for key in ("start", "end", "label")} for each in view["suggestions"]]

@@ -3,6 +3,8 @@
 import gc
 import os
 
+_NICENESS = 5
+
 
 def tune() -> None:
     # Torch's threads otherwise spin while they wait, and all but stop when another program takes a core.
@@ -11,3 +13,8 @@ def tune() -> None:
     # With Python's own threshold, a batch of records lives long enough to set off full collections, which
     # walk every loaded library and took a fifth of an import's time.
     gc.set_threshold(50_000)
+
+
+def step_back() -> None:
+    """Let annotators' requests have the processor first. Threads and children started later inherit it."""
+    os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), _NICENESS))

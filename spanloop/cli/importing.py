@@ -3,6 +3,7 @@ from typing import Any, get_args
 
 import click
 
+from spanloop import process
 from spanloop.cli import options
 from spanloop.cli.terminal import progress, show_log
 from spanloop.importing.options import ImportFile, ImportOptions, ImportRequest
@@ -46,6 +47,7 @@ def command(project_name: str, files: list[str], sheets: list[str], **chosen: An
     if not (sources := options.sources(files, sheets)):
         raise click.UsageError("Missing argument 'FILE...'.")
     show_log()
+    process.step_back()
     request = ImportRequest(
         files=[
             ImportFile(path=str(source.path), name=source.name, holds_values=source.holds_values)

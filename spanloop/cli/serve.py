@@ -1,3 +1,4 @@
+import gc
 from contextlib import nullcontext
 from importlib import import_module
 
@@ -41,4 +42,5 @@ def command(host: str, port: int) -> None:
             click.echo(f"Sign in as {admin.name} with this one-time link: {link}")
         else:
             click.echo("Forgotten your password? `spanloop user link NAME` prints a one-time sign-in link.")
+        gc.freeze()  # what is loaded by now stays, and walking it would hold up every request
         server.run()
