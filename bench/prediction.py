@@ -1,91 +1,194 @@
-"""Documents a second from text to spans on a GPU, beside the plain recipe in the same run.
+"""From text to spans, beside transformers' pipeline and spaCy in the same run.
 
-python -m bench.prediction CORPORA NAME... [--encoder NAME] [--plain NAME]
+python -m bench.prediction CORPORA [NAME...] [--encoder NAME] [--long CHARACTERS]
 
-Speed does not depend on the weights, so both networks are built from their configurations with random ones.
-Ours is then trained on the corpus, so that it has about the real number of spans to read out.
+For each corpus a model is trained by `spanloop train`, and then everything reads the corpus's test file, on
+the CPU and with the same threads. The first corpus is also sent through the command and the API. Where there
+is a GPU, a table for it comes first.
 """
 
+import json
+import statistics
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 import click
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from bench import corpora
+from bench.prediction_peers import (
+    SPACY_PIPELINE,
+    Predictor,
+    plain_recipe,
+    seconds,
+    spacy_recogniser,
+    token_classification,
+)
 from bench.results import table
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.encoders import ENGLISH
 from spanloop.model.hardware import best_device
-from spanloop.model.inference import predict
 from spanloop.model.training import train
-from spanloop.spans import Example
+from spanloop.pipeline import Model
+from spanloop.spans import Example, Span
+from tests.installation import Installation
 
-PLAIN_LENGTH = PLAIN_BATCH = 64
+NAMES = ("semeval14-restaurants", "crossner-politics")
+TRAINING_TEXTS, TRAINING_SECONDS = 500, 20
+SINGLE_TEXTS = 21
+LEAST_AGREEMENT = 0.98
+PLAIN, GPU_TEXTS = "facebook/bart-base", 100_000
+PIPELINE = "transformers' pipeline"
+SETTINGS = {
+    "CUDA_VISIBLE_DEVICES": "",
+    "SPANLOOP_TRAIN_SECONDS": str(TRAINING_SECONDS),
+    "SPANLOOP_RETRAIN_AFTER_REVIEWS": "100000000",
+    "SPANLOOP_RETRAIN_EVERY_SECONDS": "100000000",
+}
+
+Found = list[list[dict[str, Any]]]
 
 
-def ours(encoder: str, examples: Sequence[Example]) -> Callable[[Sequence[str]], int]:
+def timed(predictor: Callable[[list[str]], Any], texts: list[str]) -> tuple[float, Any]:
+    results = []
+    return seconds(lambda texts: results.append(predictor(texts)), texts), results[0]
+
+
+def spans_in(found: Found) -> list[list[Span]]:
+    return [[Span(span["start"], span["end"], span["label"]) for span in spans] for spans in found]
+
+
+def trained(site: Installation, name: str, examples: Sequence[Example]) -> Path:
+    records = [
+        {"text": each.text, "spans": [span._asdict() for span in each.known.spans]} for each in examples
+    ]
+    site.import_records(name, records)
+    site.run("train", name)
+    site.run("export-model", name, name)
+    return site.folder / name
+
+
+def on_cpu(folder: Path, *, accelerated: bool = True) -> Model:
+    model = BoundaryModel.load(folder)
+    model.move_to(torch.device("cpu"))
+    if not accelerated:
+        model.in_int8 = model.in_bfloat16 = False
+    return Model(model)
+
+
+def throughput(folder: Path, test: Sequence[Example], peers: dict[str, Predictor]) -> dict[str, object]:
+    texts = [example.text for example in test]
+    predictors = {"ours": on_cpu(folder).predict, "ours in fp32": on_cpu(folder, accelerated=False).predict}
+    rates, found = {}, {}
+    for title, predictor in (predictors | peers).items():
+        predictor(texts[:8])
+        taken, found[title] = timed(predictor, texts)
+        rates[title] = len(texts) / taken
+    return {
+        **{title: f"{rate:,.0f}" for title, rate in rates.items()},
+        "ours ÷ pipeline": rates["ours"] / rates[PIPELINE],
+        **{f"F1, {title}": 100 * corpora.f1_of(test, spans_in(found[title])) for title in predictors},
+    }
+
+
+def interfaces(
+    site: Installation, name: str, texts: list[str], long: str, peers: dict[str, Predictor]
+) -> Iterator[list[str]]:
+    def command(texts: list[str]) -> Found:
+        lines = "".join(json.dumps({"id": at, "text": text}) + "\n" for at, text in enumerate(texts))
+        output = site.run("predict", name, "-", stdin=lines).stdout
+        return [json.loads(line)["spans"] for line in output.removesuffix("\n").split("\n")]
+
+    def api(texts: list[str]) -> Found:
+        return site.api(token, f"/projects/{name}/predict", {"texts": texts})["spans"]
+
+    def row(title: str, predictor: Predictor, repeats: int = SINGLE_TEXTS) -> tuple[list[str], Found]:
+        one = statistics.median(seconds(predictor, [text]) for text in texts[:repeats])
+        (many, of_many), (whole, of_whole) = timed(predictor, texts), timed(predictor, [long])
+        return [title, f"{1000 * one:,.0f} ms", f"{many:.1f} s", f"{whole:.1f} s"], of_many + of_whole
+
+    cells, expected = row("`spanloop.load(...).predict`", on_cpu(site.folder / name).predict)
+    yield cells
+    cells, found = row("`spanloop predict`, with start-up", command, 3)
+    check_agreement(found, expected)
+    yield cells
+    site.serve()
+    token = site.run("token", "admin").stdout.strip()
+    cells, found = row("`POST /predict`, whose worker leaves a core free", api)
+    site.stop_server()
+    check_agreement(found, expected)
+    yield cells
+    yield from (row(title, peer)[0] for title, peer in peers.items())
+
+
+def check_agreement(found: Found, expected: Found) -> None:
+    """Other threads add in another order, so a span on a knife's edge may differ."""
+    ours, theirs = (
+        {(at, span) for at, spans in enumerate(spans_in(each)) for span in spans}
+        for each in (found, expected)
+    )
+    if not theirs or len(ours & theirs) < LEAST_AGREEMENT * len(ours | theirs):
+        raise click.ClickException(
+            f"The interfaces share {len(ours & theirs)} of {len(ours | theirs)} spans."
+        )
+
+
+def on_gpu(examples: Sequence[Example]) -> list[object]:
+    """Speed does not depend on the weights, so both networks get random ones, and need no download.
+
+    Ours is then trained, so that it has about the real number of spans to read out.
+    """
+    labels = corpora.labels_of(examples)
     with tempfile.TemporaryDirectory() as folder:
-        AutoModel.from_config(AutoConfig.from_pretrained(encoder)).save_pretrained(folder)
-        AutoTokenizer.from_pretrained(encoder).save_pretrained(folder)
-        model = BoundaryModel.from_encoder(folder, corpora.labels_of(examples))
-    train(model, examples, seconds=20, on_progress=lambda _: None)
-    return lambda texts: sum(len(each.suggestions) for each in predict(model, texts))
-
-
-def plain(name: str, labels: int) -> Callable[[Sequence[str]], int]:
-    """A whole encoder-decoder in fp32, on texts cut or padded to one length, with start and end flags."""
-    tokenizer, device = AutoTokenizer.from_pretrained(name), best_device()
-    network = AutoModel.from_config(AutoConfig.from_pretrained(name)).to(device).eval()
-    head = torch.nn.Linear(network.config.hidden_size, 2 * labels).to(device)
-    torch.nn.init.constant_(head.bias, -4)  # flags are rare
-
-    @torch.inference_mode()
-    def run(texts: Sequence[str]) -> int:
-        raised = 0
-        for start in range(0, len(texts), PLAIN_BATCH):
-            encoded = tokenizer(
-                texts[start : start + PLAIN_BATCH],
-                padding="max_length",
-                truncation=True,
-                max_length=PLAIN_LENGTH,
-                return_tensors="pt",
-            ).to(device)
-            raised += len(
-                (head(network(**encoded, use_cache=False).last_hidden_state) > 0).nonzero().tolist()
-            )
-        return raised
-
-    return run
-
-
-def rate(run: Callable[[Sequence[str]], int], texts: Sequence[str]) -> tuple[int, float]:
-    """Documents a second once warm, and spans a document."""
-    run(texts[: len(texts) // 4])
-    started = time.perf_counter()
-    spans = run(texts)
-    return round(len(texts) / (time.perf_counter() - started)), spans / len(texts)
+        AutoModel.from_config(AutoConfig.from_pretrained(ENGLISH["cuda"])).save_pretrained(folder)
+        AutoTokenizer.from_pretrained(ENGLISH["cuda"]).save_pretrained(folder)
+        model = BoundaryModel.from_encoder(folder, labels)
+    train(model, examples, seconds=TRAINING_SECONDS, on_progress=lambda _: None)
+    texts = list(islice(cycle(example.text for example in examples), GPU_TEXTS))
+    ours, plain, few = Model(model).predict, plain_recipe(PLAIN, len(labels)), texts[: GPU_TEXTS // 10]
+    ours(few)
+    plain(few)
+    taken, found = timed(ours, texts)
+    rate, plain_rate = len(texts) / taken, len(few) / seconds(plain, few)
+    return [sum(map(len, found)) / len(texts), f"{rate:,.0f}", f"{plain_rate:,.0f}", rate / plain_rate]
 
 
 @click.command()
 @click.argument("folder", metavar="CORPORA", type=corpora.ARGUMENT)
-@click.argument("names", nargs=-1, required=True)
-@click.option("--encoder", default=ENGLISH["cuda"])
-@click.option("--plain", "plain_name", default="facebook/bart-base")
-@click.option("--documents", default=40_000)
-def main(folder: Path, names: Sequence[str], encoder: str, plain_name: str, documents: int) -> None:
-    rows = []
-    for name in names:
-        examples = corpora.read(folder, name, "train")[:1_000]
-        texts = list(islice(cycle(example.text for example in examples), documents))
-        our_rate, spans = rate(ours(encoder, examples), texts)
-        plain_rate, _ = rate(plain(plain_name, len(corpora.labels_of(examples))), texts[: documents // 4])
-        rows.append([name, spans, f"{our_rate:,}", f"{plain_rate:,}", our_rate / plain_rate])
-    click.echo(table(["corpus", "spans a document", "ours, a second", "plain recipe", "ratio"], rows))
+@click.argument("names", nargs=-1)
+@click.option("--encoder", default=ENGLISH["cpu"], help="For the CPU.")
+@click.option("--long", "characters", default=100_000, help="The long document's characters.")
+def main(folder: Path, names: Sequence[str], encoder: str, characters: int) -> None:
+    pools = {name: corpora.pool(folder, name, seed=0)[:TRAINING_TEXTS] for name in names or NAMES}
+    if best_device().type == "cuda":
+        titles = ["GPU", "spans a document", "ours, documents a second", "plain recipe", "ratio"]
+        click.echo(table(titles, [[name, *on_gpu(pool)] for name, pool in pools.items()]))
+
+    recogniser, rates, times = spacy_recogniser(), {}, ""
+    with (
+        tempfile.TemporaryDirectory() as home,
+        closing(Installation(home, SPANLOOP_ENCODER=encoder, **SETTINGS)) as site,
+    ):
+        for name, pool in pools.items():
+            click.echo(f"Running {name}", err=True)
+            test = corpora.read(folder, name, "test")
+            texts = [example.text for example in test]
+            model = trained(site, name, pool)
+            pipeline, batch_size = token_classification(encoder, corpora.labels_of(pool), texts)
+            peers = {PIPELINE: pipeline, f"spaCy's `{SPACY_PIPELINE}`": recogniser}
+            rates[name] = throughput(model, test, peers) | {"pipeline's best batch": batch_size}
+            if not times:
+                long = "".join(islice(cycle(" ".join(texts) + " "), characters))
+                titles = [name, "one sentence", f"{len(texts):,} sentences", f"{characters:,} characters"]
+                times = table(titles, list(interfaces(site, name, texts, long, peers)))
+    title = f"documents a second; `{encoder}`; threads: {torch.get_num_threads()}"
+    click.echo(table([title, *rates[name]], [[name, *row.values()] for name, row in rates.items()]))
+    click.echo(times)
 
 
 if __name__ == "__main__":
