@@ -14,7 +14,9 @@ from copy import deepcopy
 import torch
 from torch import Tensor, nn
 
-LARGEST = 127
+LARGEST_INPUT = 127
+# Processors without VNNI add pairs of products in 16 bits, which larger weights overflow too often.
+LARGEST_WEIGHT = 110
 # In a smaller layer, rounding takes longer than it saves.
 FEWEST_WEIGHTS = 128 * 128
 # Of the trial's results, as a share of how much they vary.
@@ -36,10 +38,11 @@ class Int8Linear:
         self._evening: tuple[Tensor, Tensor] | None = None
         if layer.in_features <= layer.out_features:
             spread, mean = torch.std_mean(usual, 0, correction=0)  # (I,) each
-            scale = spread.clamp(min=spread.median() + _TINY).sqrt()
+            sizes = weight.square().mean(0).sqrt() + _TINY  # (I,)
+            scale = (spread.clamp(min=spread.median() + _TINY) / sizes).sqrt()
             self._evening = -mean / scale, 1 / scale
             self._bias, weight = self._bias + weight @ mean, weight * scale
-        self._steps = torch.maximum(weight.amax(1), -weight.amin(1)) / LARGEST + _TINY  # (O,)
+        self._steps = torch.maximum(weight.amax(1), -weight.amin(1)) / LARGEST_WEIGHT + _TINY  # (O,)
         rounded = (weight / self._steps[:, None]).round_()
         self._sums = rounded.sum(1) * self._steps  # (O,)
         self._packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), None)
@@ -50,12 +53,12 @@ class Int8Linear:
         if self._evening:
             rows = torch.addcmul(self._evening[0], rows, self._evening[1])
         low, high = rows.amin(1, keepdim=True), rows.amax(1, keepdim=True)  # (N, 1) each
-        middle, step = (high + low) / 2, (high - low) / (2 * LARGEST) + _TINY
+        middle, step = (high + low) / 2, (high - low) / (2 * LARGEST_INPUT) + _TINY
         rounded = torch.empty(len(rows) + -len(rows) % ROWS_AT_ONCE, rows.shape[1], dtype=torch.int8)
         rounded[: len(rows)] = (rows - middle).mul_(1 / step).round_()
         outputs = self._multiply(rounded)[: len(rows)]  # (N, O)
         torch.addcmul(self._bias, outputs, step, out=outputs).addcmul_(middle, self._sums)
-        return outputs.view(*inputs.shape[:-1], -1)
+        return outputs.view(*inputs.shape[:-1], len(self._bias))
 
     def _multiply(self, rounded: Tensor) -> Tensor:
         # The quick kernels want unsigned bytes, with 128 for zero. Casting floats straight to those is slow.

@@ -77,7 +77,7 @@ def test_each_architecture_is_rounded_for_prediction_only(rounded, kind):
 
 
 def test_an_encoder_that_does_not_bear_rounding_is_left_as_it_is(rounded, monkeypatch):
-    monkeypatch.setattr(int8, "LARGEST", 1)
+    monkeypatch.setattr(int8, "LARGEST_INPUT", 1)
     model = rounded("t5")
     assert torch.equal(scores_of(model, predicting=True), scores_of(model, predicting=False))
 
