@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sqlalchemy import Connection
 
 from spanloop.errors import ConflictError, InputError
-from spanloop.store import documents, fields, jobs, labels, projects, reviews
+from spanloop.store import absence, documents, fields, jobs, labels, projects
 from spanloop.store.projects import Project
 
 
@@ -29,7 +29,7 @@ def add_label(connection: Connection, project_id: int, name: str, absent: bool |
     earlier = labels.load(connection, project_id)
     name = labels.add(connection, project_id, name)
     if absent:
-        reviews.declare_absent(connection, project_id, name)
+        absence.declare_absent(connection, project_id, name)
         return f"The label {name} is in the project, and counts as absent from earlier reviews."
     if name in earlier.ids:
         return f"The project already has the label {name}."

@@ -3,6 +3,8 @@
 import heapq
 from collections.abc import Sequence
 
+from sqlalchemy import Connection
+
 from spanloop.curating.mistakes import check_enough_reviews
 from spanloop.curating.suspicion import LEAST_PROBABILITY, Probabilities, suspects
 from spanloop.errors import ConflictError
@@ -11,7 +13,9 @@ from spanloop.model.encoders import ENGLISH, SMALL
 from spanloop.model.hardware import limit_threads
 from spanloop.model.inference import predict
 from spanloop.spans import Example
-from spanloop.store import documents, findings, labels, projects
+from spanloop.store import documents, findings, labels, projects, recency
+from spanloop.store.database import in_chunks
+from spanloop.store.labels import LabelSet
 from spanloop.text import fingerprint
 from spanloop.wording import counted
 
@@ -21,6 +25,8 @@ from .training_data import usual_encoder
 _FOLDS = 5
 _PASSES = 5  # a model that is trained for longer is too sure of its own errors
 _MOST_KEPT = 5000
+_MOST_DOCUMENTS, _MOST_CHARACTERS = 100_000, 50_000_000
+_READ_TOGETHER = 100
 
 
 def perform(run: Run) -> None:
@@ -30,9 +36,7 @@ def perform(run: Run) -> None:
         check_enough_reviews(connection, run.job.project_id)
         project = projects.by_id(connection, run.job.project_id)
         label_set = labels.load(connection, project.id)
-        examples = {
-            each.id: each.example for each in documents.labelled(connection, label_set, held_out=False)
-        }
+        examples, is_all = _latest_examples(connection, label_set)
         encoder = usual_encoder(connection, project, run.site.settings)
     if encoder == ENGLISH["cpu"] and not run.site.settings.encoder:
         encoder = SMALL  # the default ranks mistakes no better, and takes three times as long
@@ -47,10 +51,22 @@ def perform(run: Run) -> None:
         count = findings.replace_open(
             connection, label_set, heapq.nlargest(_MOST_KEPT, found, lambda each: each[1])
         )
-        message = (
-            f"Found {counted(count, 'doubtful place')} in {counted(len(examples), 'reviewed document')}."
-        )
+        checked = f"{'' if is_all else 'the latest '}{counted(len(examples), 'reviewed document')}"
+        message = f"Found {counted(count, 'doubtful place')} in {checked}."
         run.finish(connection, message, {"data_version": project.data_version})
+
+
+def _latest_examples(connection: Connection, label_set: LabelSet) -> tuple[dict[int, Example], bool]:
+    """As many as are held in memory together, in the order of their ids, and whether those are all."""
+    ids = [key for key, _ in recency.last_reviews(connection, label_set.project_id)]
+    examples, room = {}, _MOST_CHARACTERS
+    for part in in_chunks(ids[:_MOST_DOCUMENTS], _READ_TOGETHER):
+        for document in documents.by_ids(connection, label_set, part):
+            examples[document.id] = document.example
+            room -= len(document.text)
+        if room <= 0:
+            break
+    return dict(sorted(examples.items())), len(examples) == len(ids)
 
 
 def _predict_unseen(

@@ -9,6 +9,7 @@ from spanloop.store.database import in_chunks
 from spanloop.store.filters import Filter, Sieve
 from spanloop.store.labels import LabelSet
 from spanloop.store.leads import candidates
+from spanloop.store.narrowing import id_range, within
 from spanloop.store.queue import QUEUE_ORDER
 from spanloop.store.tables import documents, tasks, visible
 
@@ -41,7 +42,8 @@ def matching_ids(
             return list(connection.scalars(_queue(project_id).offset(offset).limit(count)))
         found = _in_queue_order(connection, project_id, sieve)
     elif offset and wanted.is_plain and wanted.show in ("all", "unlabelled", "done", "held-out"):
-        query = select(documents.c.id).where(documents.c.project_id == project_id, *sieve.conditions())
+        own = documents.c.project_id == project_id, within(documents.c.id, id_range(connection, project_id))
+        query = select(documents.c.id).where(*own, *sieve.conditions())
         return list(connection.scalars(query.order_by(documents.c.id).offset(offset).limit(count)))
     else:
         found = _in_id_order(connection, sieve, after)

@@ -14,8 +14,8 @@ from spanloop.store import documents as document_rows
 from spanloop.store import labels, pdfs, phrases, totals, vocabulary, word_index
 from spanloop.store import projects as project_rows
 from spanloop.store.database import Database, in_chunks
-from spanloop.store.filters import has
 from spanloop.store.jobs import Job, Kind
+from spanloop.store.narrowing import has, id_range, within
 from spanloop.store.reviews import retract
 from spanloop.store.sources_tables import source_spans, sources
 from spanloop.store.tables import (
@@ -72,7 +72,7 @@ def work_in(connection: Connection, project_id: int, ids: Sequence[int]) -> Work
     by_author = select(reviews.c.user_id, func.count()).where(_IS_VERDICT).group_by(reviews.c.user_id)
     for chunk in in_chunks(ids):
         rows = connection.execute(by_author.where(reviews.c.document_id.in_(chunk)))
-        counts.update({author: count for author, count in rows})
+        counts.update({row[0]: row[1] for row in rows})
         # `+ 0` keeps the database on these ids, rather than on the project's indexes.
         own = documents.c.id.in_(chunk) & (documents.c.project_id + 0 == project_id)
         first_review = select(func.min(reviews.c.created_at)).join(documents).where(own, _TRAINS, _IS_VERDICT)
@@ -87,12 +87,12 @@ def work_in_import(connection: Connection, project_id: int, import_id: int) -> W
     )
     own = (
         (documents.c.project_id == project_id)
-        & documents.c.id.between(ids.start, ids.stop)
+        & within(documents.c.id, ids)
         & (documents.c.import_id == import_id)
     )
     first_review = (
         select(reviews.c.created_at)
-        .where((reviews.c.document_id + 0).between(ids.start, ids.stop), _IS_VERDICT)
+        .where(within(reviews.c.document_id + 0, ids), _IS_VERDICT)
         .where(select(own & _TRAINS).where(documents.c.id == reviews.c.document_id).scalar_subquery())
         .order_by(reviews.c.id)
         .limit(1)
@@ -119,8 +119,8 @@ def _ids_around(connection: Connection, project_id: int, import_id: int) -> rang
     def import_from(document_id: int) -> float:
         return connection.scalar(query.where(documents.c.id >= document_id).limit(1)) or math.inf
 
-    ids = range(highest_document_id(connection) + 1)
-    return range(bisect_left(ids, import_id, key=import_from), bisect_right(ids, import_id, key=import_from))
+    ids = id_range(connection, project_id)
+    return ids[bisect_left(ids, import_id, key=import_from) : bisect_right(ids, import_id, key=import_from)]
 
 
 def _taught_unread(connection: Connection, project_id: int, chosen: ColumnElement[bool]) -> float | None:

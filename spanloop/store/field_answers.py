@@ -125,6 +125,11 @@ def save_results(
 
 def results(connection: Connection, project_id: int, model: int) -> Sequence[Row[*tuple[Any, ...]]]:
     """Each with its document's `user_key` and `meta`."""
-    query = select(field_results, documents.c.user_key, documents.c.meta).join(documents)
-    own = field_results.c.project_id == project_id, field_results.c.model == model, visible(documents)
+    # Not a join, for which PostgreSQL would read every document.
+    of_document = (
+        select(column).where(documents.c.id == field_results.c.document_id).label(column.name)
+        for column in documents.c["user_key", "meta"]
+    )
+    query = select(field_results, *of_document)
+    own = field_results.c.project_id == project_id, field_results.c.model == model
     return connection.execute(query.where(*own).order_by(field_results.c.document_id)).all()

@@ -2,16 +2,27 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, literal_column, or_, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    and_,
+    bindparam,
+    literal_column,
+    or_,
+    select,
+    true,
+)
 
 from spanloop.errors import InputError
 from spanloop.queries import Phrase, meta_pairs, meta_test
 from spanloop.store import members, vocabulary, word_index
 from spanloop.store.columns import RowId
 from spanloop.store.labels import LabelSet
-from spanloop.store.leads import Lead, unordered
+from spanloop.store.leads import Lead, unindexed, unordered
+from spanloop.store.narrowing import has, id_range
 from spanloop.store.tables import documents, predictions, reviews, tasks, users, visible
 from spanloop.store.users import User
 from spanloop.text import fold
@@ -132,11 +143,8 @@ class Sieve:
 
     def leads(self, after: int) -> list[list[Lead]]:
         """For `leads.candidates`, to the documents past this id."""
-        first, last = (
-            self._connection.scalar(self._own.order_by(order).limit(1)) or 0
-            for order in (documents.c.id, documents.c.id.desc())
-        )
-        ids = range(max(first, after + 1), last + 1)
+        ids = id_range(self._connection, self._project_id)
+        ids = ids[max(after + 1 - ids.start, 0) :]
         parts = [[Lead(self._of_state(), ids)]]
         for user_id in self._people:
             theirs = select(reviews.c.document_id).where(reviews.c.user_id == user_id)
@@ -177,13 +185,13 @@ class Sieve:
         if not (self._wanted.or_suggested and (is_open or self._wanted.show == "all")):
             return [labelled]
         suggested = select(predictions.c.document_id).where(predictions.c.label_marks.contains(mark))
-        return [labelled, Lead(suggested, ids, lambda: unordered(suggested))]
+        return [labelled, unindexed(suggested, ids)]
 
     def _to_words(self, ids: range) -> list[Lead]:
         connection, phrase, meta = self._connection, self._phrase, self._meta
         if not (meta or (phrase and phrase.words)):
             with_signs = select(documents.c.id).where(*self._signs)
-            return [Lead(with_signs, ids, lambda: unordered(with_signs))]
+            return [unindexed(with_signs, ids)]
         reading = word_index.by_reading(connection, phrase, meta)
 
         def by_index(one_of: set[str] | None = None) -> Select[int]:
@@ -202,12 +210,6 @@ class Sieve:
             Lead(reading, range(ids.start, min(unlisted, ids.stop)), by_vocabulary),
             Lead(reading, range(max(ids.start, unlisted), ids.stop)),
         ]
-
-
-def has(document_id: ColumnElement[Any], *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
-    """Whether the document has such a row. With EXISTS, PostgreSQL may read the whole of the other table first."""
-    first = select(document_id).where(document_id == documents.c.id, *conditions).limit(1)
-    return first.scalar_subquery().is_not(None)
 
 
 def _has_review(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:

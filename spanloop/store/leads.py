@@ -9,13 +9,14 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
-from sqlalchemy import Connection, Select, literal
+from sqlalchemy import Connection, Select
 
-from spanloop.store.columns import RowId
+from spanloop.store.narrowing import within
 
 _FIRST_IDS, _MOST_IDS = 64, 1000
 _RAREST_NEARBY = 100  # one document in so many
 _MOST_FAR_IDS = 20_000
+_MOST_READ_IN_ORDER = 200_000
 
 
 class Lead:
@@ -47,8 +48,8 @@ class Lead:
 
     def _read(self, connection: Connection, query: Select[int], most: int, edge: int) -> None:
         key, edge = query.selected_columns[0], min(edge, self._last)
-        within = key.between(literal(self._reached + 1, RowId), literal(edge, RowId))
-        found = connection.scalars(query.where(within).order_by(key).limit(most)).all()
+        ahead = within(key, range(self._reached + 1, edge + 1))
+        found = connection.scalars(query.where(ahead).order_by(key).limit(most)).all()
         self._known += found
         self._reached = found[-1] if len(found) == most else edge
 
@@ -56,6 +57,11 @@ class Lead:
 def unordered(query: Select[int]) -> Select[int]:
     """`+ 0` bars the database from walking the ids in order, so it uses the query's conditions and sorts."""
     return query.with_only_columns(query.selected_columns[0] + 0)
+
+
+def unindexed(query: Select[int], ids: range) -> Lead:
+    """To read the whole table as it lies is quicker than to read a large part of it in order."""
+    return Lead(query, ids, (lambda: unordered(query)) if len(ids) > _MOST_READ_IN_ORDER else None)
 
 
 def candidates(connection: Connection, parts: Sequence[Sequence[Lead]]) -> Iterator[list[int]]:

@@ -7,8 +7,10 @@ from sqlalchemy import Connection, Select, delete, exists, insert, select
 
 from spanloop.evaluation import Difference, ErrorKind, Outcomes
 from spanloop.spans import Span
+from spanloop.store.bulk import insert_many
 from spanloop.store.database import in_chunks
 from spanloop.store.labels import LabelSet
+from spanloop.store.narrowing import for_latest
 from spanloop.store.progress_tables import held_out_errors, held_out_results
 from spanloop.store.tables import documents, models, reviews, visible
 
@@ -113,8 +115,7 @@ def save_errors(
         for document_id, (kind, shown, right) in found
         if document_id in still_there
     ]
-    if rows:
-        connection.execute(insert(held_out_errors), rows)
+    insert_many(connection, held_out_errors, rows)
 
 
 def errors(
@@ -158,6 +159,7 @@ def latest_work(connection: Connection, project_id: int, count: int) -> list[Wor
     earlier = reviews.alias()
     query = select(*reviews.c[Work._fields]).where(
         reviews.c.import_id.is_(None),
+        for_latest(connection, project_id),
         reviews.c.status == "done",
         reviews.c.coverage_id.is_not(None),
         ~reviews.c.ruling,

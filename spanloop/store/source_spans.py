@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, delete, select, update
 
 from spanloop.sources.voting import Opinion
 from spanloop.spans import Span, Suggestion
 from spanloop.store.database import in_chunks, upsert
 from spanloop.store.labels import LabelSet
+from spanloop.store.narrowing import for_latest
 from spanloop.store.queue import QUEUE_ORDER
 from spanloop.store.sources import Source
 from spanloop.store.sources_tables import source_spans
@@ -18,7 +19,7 @@ from spanloop.store.tables import documents, predictions, reviews, tasks, visibl
 
 MOST_RAISED = 4
 _SAMPLED_STRETCHES = 10
-_REVIEWED_CANDIDATES = 5000
+_MOST_REVIEWS_EACH = 4  # where documents have more, fewer of them are measured
 
 _FOUND = select(source_spans).where(source_spans.c.document_id.in_(bindparam("ids", expanding=True)))
 _IMPORTED = (
@@ -152,16 +153,17 @@ def first_training_documents(connection: Connection, project_id: int, count: int
 
 
 def reviewed(connection: Connection, project_id: int, count: int, *, held_out: bool) -> list[int]:
-    """Finished documents, the latest first. Of very many, it looks only at some."""
-    finished = _own_documents(project_id).where(
-        documents.c.state.in_(("done", "disputed")), documents.c.held_out == held_out
+    """Finished documents, the latest first."""
+    is_wanted = select(
+        (documents.c.project_id == project_id)
+        & documents.c.state.in_(("done", "disputed"))
+        & (documents.c.held_out == held_out)
+    ).where(documents.c.id == reviews.c.document_id)
+    query = select(reviews.c.document_id).where(
+        for_latest(connection, project_id), visible(reviews), is_wanted.scalar_subquery()
     )
-    query = (
-        select(reviews.c.document_id)
-        .where(reviews.c.document_id.in_(finished.limit(_REVIEWED_CANDIDATES)), visible(reviews))
-        .group_by(reviews.c.document_id)
-    )
-    return list(connection.scalars(query.order_by(func.max(reviews.c.id).desc()).limit(count)))
+    latest = connection.scalars(query.order_by(reviews.c.id.desc()).limit(count * _MOST_REVIEWS_EACH))
+    return list(dict.fromkeys(latest))[:count]
 
 
 def queue_head(connection: Connection, project_id: int, count: int) -> list[int]:

@@ -108,7 +108,7 @@ def by_index(
     meta: Mapping[str, str],
     one_of: Collection[str] | None,
 ) -> Select[int]:
-    """The same in one project, at a cost that grows with their number. `one_of` has its first word's forms."""
+    """The same in one project, and quick if they are few. `one_of` spells out an open start."""
     tags, query = [f"{TAG}p{project_id}", *meta_words(meta)], select(document_words.c.rowid)
     if one_of is not None and not one_of:
         return query.where(false())

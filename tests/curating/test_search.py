@@ -48,7 +48,13 @@ def test_a_phrase_finds_whole_words(typed, text, hits):
 def small_steps(monkeypatch):
     """So that a small project is searched in all the ways of a large one."""
     for module, values in {
-        leads: {"_FIRST_IDS": 2, "_MOST_IDS": 8, "_RAREST_NEARBY": 2, "_MOST_FAR_IDS": 10},
+        leads: {
+            "_FIRST_IDS": 2,
+            "_MOST_IDS": 8,
+            "_RAREST_NEARBY": 2,
+            "_MOST_FAR_IDS": 10,
+            "_MOST_READ_IN_ORDER": 0,
+        },
         browsing: {"_FIRST_PLACES": 2, "_HEAD_PLACES": 4, "_RAREST_IN_HEAD": 2, "_MOST_SORTED": 10},
         vocabulary: {"_STRETCH_DOCUMENTS": 40, "_MOST_WORDS": 8},
     }.items():
