@@ -15,16 +15,18 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import click
+import torch
 from sqlalchemy import func, select
 
 from bench import large_site
 from bench.corpora import ARGUMENT
+from bench.prediction_peers import seconds, token_classification
 from bench.results import table
 from spanloop import schedule, trained
 from spanloop.importing.options import ImportFile, ImportRequest
 from spanloop.model.inference import predict
 from spanloop.site import Site
-from spanloop.store import jobs, labels, models, predictions, projects, rescoring, tables
+from spanloop.store import documents, jobs, labels, models, predictions, projects, rescoring, tables
 from spanloop.store.projects import Project
 from spanloop.store.queue import QUEUE_ORDER
 from tests import services
@@ -33,7 +35,7 @@ from tests.projects import ask
 
 HEAD = 200
 """So many documents at the front of the queue must be the new model's."""
-WINDOW_SECONDS = 25
+WINDOW_SECONDS = 20
 _CHECKED = 300
 
 
@@ -90,6 +92,13 @@ class Bench:
         )
         return int(ask(self._site, lambda connection: connection.scalar(select(size))))
 
+    def pipeline_rate(self, encoder: str) -> float:
+        """transformers' own, on one thread, on a fair sample of the same sentences."""
+        torch.set_num_threads(1)
+        texts = ask(self._site, documents.sample_texts, self.project().id, _CHECKED, 10_000)
+        pipeline, _ = token_classification(encoder, ["PER", "ORG", "LOC", "MISC"], texts)
+        return len(texts) / seconds(pipeline, texts)
+
     def check(self) -> None:
         """The head of the queue holds what the model gives for those texts."""
         project, tasks = self.project(), tables.tasks.c
@@ -140,6 +149,11 @@ def measure(installation: Installation, site: Site, count: int) -> Iterator[tupl
     installation.close()
     yield "predictions", f"{bench.bytes_stored('predictions') / bench.scored():,.0f} bytes a document"
     bench.check()
+    peer = bench.pipeline_rate(model.encoder)
+    yield (
+        "transformers' pipeline, which stores nothing",
+        f"{peer:,.0f} documents/s (one worker: {one / peer:.1f}×)",
+    )
 
 
 def _wait(condition: Callable[[], object]) -> None:

@@ -11,7 +11,7 @@ from redis import Redis, RedisError
 from spanloop import trained
 from spanloop.activity import worker_problem
 from spanloop.errors import SpanloopError
-from spanloop.model.hardware import best_device, describe, has_bfloat16
+from spanloop.model.hardware import best_device, describe, has_bfloat16, has_int8
 from spanloop.site import Site, open_site
 from spanloop.store import jobs, projects
 
@@ -39,7 +39,9 @@ def findings() -> Iterator[Finding]:
                 if problem
                 else ("ok", f"A worker serves the lane {lane}.")
             )
-        yield "ok", f"Models run here on {describe(best_device(), has_bfloat16(best_device()))}."
+        device = best_device()
+        predicting = ", and predict in int8" if has_int8(device) else ""
+        yield "ok", f"Models train here on {describe(device, has_bfloat16(device))}{predicting}."
         yield from _live_models(site)
     if shutil.which("tesseract"):
         yield "ok", "Tesseract reads scanned pages."

@@ -83,28 +83,35 @@ def run_attended(
 
 
 def _execute(run: Run) -> None:
-    site, job = run.site, run.job
     try:
         with run:
-            import_module(_MODULES[job.kind], __package__).perform(run)
-    except CancelledError:
-        _record(run, partial(jobs.finish, job=job, state="cancelled"))
-    except Exception as error:
-        if isinstance(error, UnavailableError) or disk.is_full(error):
-            reason = disk.FULL if isinstance(error, OSError) else str(error)
-            _record(run, partial(jobs.put_off, job=job, reason=reason))
+            import_module(_MODULES[run.job.kind], __package__).perform(run)
+    except BaseException as error:
+        # A library may turn the SystemExit into an error of its own.
+        if isinstance(error, Exception) and not stopping.requested.is_set():
+            _end_early(run, error)
             return
-        reason = str(error)
+        with run.site.database.write() as connection:
+            jobs.give_back(connection, run.job)
+        stopping.check()
+        raise
+
+
+def _end_early(run: Run, error: Exception) -> None:
+    site, job, reason = run.site, run.job, str(error)
+    if isinstance(error, CancelledError):
+        _record(run, partial(jobs.finish, job=job, state="cancelled"))
+    elif isinstance(error, UnavailableError):
+        _record(run, partial(jobs.put_off, job=job, reason=reason))
+    elif disk.is_full(error):
+        _record(run, partial(jobs.put_off, job=job, reason=disk.FULL))
+    else:
         if not isinstance(error, SpanloopError):
             log.exception("Job %d (%s) crashed", job.id, job.kind)
             reason = f"{type(error).__name__}: {error}"
         _record(run, partial(jobs.finish, job=job, state="failed", error=reason))
         if isinstance(error, ModelError) and job.kind in _USING_LIVE_MODEL:
             schedule.request_mending(site.database, site.settings, job.project_id)
-    except BaseException:  # the process is being stopped
-        with site.database.write() as connection:
-            jobs.give_back(connection, job)
-        raise
 
 
 def _record(run: Run, outcome: Callable[[Connection], object]) -> None:

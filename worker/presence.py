@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from secrets import token_hex
 
-from spanloop import schedule, upkeep
+from spanloop import process, schedule, upkeep
 from spanloop.errors import UnavailableError
 from spanloop.site import Site
 from spanloop.store import jobs, workers
@@ -19,7 +19,6 @@ POLL_SECONDS = {"interactive": 0.04, "batch": 0.25}
 _SCHEDULE_SECONDS = 0.5
 _CHECK_IN_SECONDS = 3
 _TIDY_SECONDS = 5
-_NICENESS = 5
 
 
 @contextmanager
@@ -40,8 +39,9 @@ def present(
         # stayed silent between two check-ins, both of which could write.
         nonlocal suspects
         earlier, suspects = suspects, set()
-        with site.database.write() as connection:
+        with site.database.write(durable=False) as connection:
             workers.check_in(connection, name, lanes, problem)
+        with site.database.read() as connection:
             silent = {job.id for job in jobs.silent(connection)}
         if silent & earlier:
             schedule.take_back_silent_jobs(site.database, earlier)
@@ -49,8 +49,7 @@ def present(
 
     chores = {tick: min(POLL_SECONDS[lane] for lane in lanes), check_in: _CHECK_IN_SECONDS}
     if "batch" in lanes:
-        # Annotators' requests get the processor first. Threads and children started from here on inherit it.
-        os.nice(_NICENESS)
+        process.step_back()
         chores[partial(schedule.advance, site.database, site.settings)] = _SCHEDULE_SECONDS
         chores[partial(upkeep.tidy, site)] = _TIDY_SECONDS
     leaving = threading.Event()

@@ -62,7 +62,7 @@ class Run:
     def _beat(self) -> None:
         while not self._ended.wait(_BEAT_SECONDS):
             try:
-                with self.site.database.write() as connection:
+                with self.site.database.write(durable=False) as connection:
                     self._wanted = jobs.beat(connection, self.job, *self._latest)
             except UnavailableError as error:
                 log.warning("%s", error)

@@ -66,7 +66,7 @@ class Turn:
     def hold(self, ids: Sequence[int], *, ask_for_help: bool = False) -> list[int]:
         """Those of them that no other job was quicker to take."""
         job = self._run.job
-        with self._run.site.database.write() as connection:
+        with self._run.site.database.write(durable=False) as connection:
             held = jobs.hold(connection, job, ids)
             if held is None:
                 raise CancelledError
@@ -119,10 +119,13 @@ class Turn:
 def save_briefly(
     database: Database, ids: Sequence[int], save: Callable[[Connection, Sequence[int]], None]
 ) -> None:
-    """A few documents at a time, in transactions so short that annotators don't notice waiting for one."""
+    """A few documents at a time, in transactions so short that annotators don't notice waiting for one.
+
+    What a power cut undoes is stale again, and is scored anew.
+    """
     left = deque(ids[start : start + _SAVED_TOGETHER] for start in range(0, len(ids), _SAVED_TOGETHER))
     while left:
-        with database.write() as connection:
+        with database.write(durable=False) as connection:
             deadline = time.monotonic() + _SAVING_SECONDS
             while left and time.monotonic() < deadline:
                 save(connection, left.popleft())

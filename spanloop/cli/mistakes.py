@@ -4,6 +4,7 @@ from typing import Any
 import click
 from pydantic_core import to_json
 
+from spanloop import process
 from spanloop.cli.terminal import progress, show_log
 from spanloop.curating import mistakes
 from spanloop.site import open_site
@@ -23,6 +24,7 @@ def command(project_name: str, check: bool | None) -> None:
     It trains models for this, which takes a few minutes. No server needs to be running.
     """
     show_log()
+    process.step_back()
     site = open_site()
     with site.database.read() as connection:
         project = projects.by_name(connection, project_name)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from spanloop import process
 from spanloop.cli.field_figures import field_table
 from spanloop.cli.figures import figures_table
 from spanloop.cli.source import finish_reading
@@ -28,6 +29,7 @@ from spanloop.wording import counted
 def command(project_name: str, encoder: str | None, thorough: bool) -> None:
     """Train a model on the reviews of PROJECT, and wait for it. No server needs to be running."""
     show_log()
+    process.step_back()
     site = open_site()
     with site.database.read() as connection:
         project = projects.by_name(connection, project_name)

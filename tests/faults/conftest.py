@@ -1,6 +1,14 @@
+import sys
+
 import pytest
 
 from tests.faults.rig import Rig
+
+
+@pytest.fixture(autouse=True)
+def _on_linux():
+    if sys.platform != "linux":
+        pytest.skip("needs Linux, to watch and limit other processes")
 
 
 @pytest.fixture

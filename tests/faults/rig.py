@@ -125,7 +125,7 @@ class StuckFiles:
         with self._pipe.open("r+b", buffering=0) as pipe:
             ordinary.replace(self._pipe)
             pipe.write(line)
-            time.sleep(0.5)  # a pipe forgets what it holds if nobody has it open
+            time.sleep(0.5)  # for one that has found the pipe, but not yet opened it
 
 
 class Annotators:
@@ -169,7 +169,7 @@ class Annotators:
             review = {"document": view["document"], "spans": [span(0, 3, "PER")], "key": str(next(_numbers))}
             if self._insist(token, "/reviews", review):
                 self.acknowledged.append(view["document"])
-            time.sleep(0.03)
+            time.sleep(0.05)
 
     def _insist(self, token, path, body):
         while not self._abandoned.is_set():

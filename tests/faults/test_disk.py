@@ -28,7 +28,7 @@ def files_limited(pids, size):
 
 
 def test_on_a_full_disk_saves_are_refused_and_work_resumes_when_there_is_room(new_rig):
-    rig = new_rig(**NO_TRAINING)
+    rig = new_rig(PYTHONDONTWRITEBYTECODE="1", **NO_TRAINING)  # Python would keep a file that was cut short
     project = make_project(rig.site, texts := Annotators.texts())
     files = StuckFiles(rig)
     job_id = rig.queue_import(make_project(rig.site), *files.paths)

@@ -43,6 +43,7 @@ def test_a_worker_killed_while_it_trains_is_replaced_and_starts_again(new_rig):
     os.kill(rig.workers()["batch"], signal.SIGKILL)
     rig.skip_the_silence()
     rig.wait_to_read(project, "Training, started again after an interruption")
+    wait_for(lambda: rig.job(job.id).progress)
     assert rig.read(models.newest, project.id, 1) == []
 
     # An orderly stop is not held against the job.
