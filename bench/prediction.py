@@ -12,9 +12,11 @@ import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from http import HTTPStatus
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
 
 import click
 import torch
@@ -37,6 +39,7 @@ from spanloop.model.training import train
 from spanloop.pipeline import Model
 from spanloop.spans import Example, Span
 from tests.installation import Installation
+from tests.services import wait_for
 
 NAMES = ("semeval14-restaurants", "crossner-politics")
 TRAINING_TEXTS, TRAINING_SECONDS = 500, 20
@@ -107,6 +110,14 @@ def interfaces(
     def api(texts: list[str]) -> Found:
         return site.api(token, f"/projects/{name}/predict", {"texts": texts})["spans"]
 
+    def has_worker() -> bool:
+        try:
+            return bool(api(texts[:1]))
+        except HTTPError as error:
+            if error.code != HTTPStatus.SERVICE_UNAVAILABLE:
+                raise
+            return False
+
     def row(title: str, predictor: Predictor, repeats: int = SINGLE_TEXTS) -> tuple[list[str], Found]:
         one = statistics.median(seconds(predictor, [text]) for text in texts[:repeats])
         (many, of_many), (whole, of_whole) = timed(predictor, texts), timed(predictor, [long])
@@ -119,6 +130,7 @@ def interfaces(
     yield cells
     site.serve()
     token = site.run("token", "admin").stdout.strip()
+    wait_for(has_worker)
     cells, found = row("`POST /predict`, whose worker leaves a core free", api)
     site.stop_server()
     check_agreement(found, expected)
