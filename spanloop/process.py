@@ -1,5 +1,6 @@
 """How our own processes are set up. A program that only imports the library is left as it is."""
 
+import atexit
 import gc
 import os
 
@@ -13,6 +14,7 @@ def tune() -> None:
     # With Python's own threshold, a batch of records lives long enough to set off full collections, which
     # walk every loaded library and took a fifth of an import's time.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # or exiting takes a second, once torch is loaded
 
 
 def step_back() -> None:

@@ -135,17 +135,6 @@ def labelled(
     return _scan(connection, label_set, conditions)
 
 
-def reviewed_without(
-    connection: Connection, label_set: LabelSet, names: frozenset[str]
-) -> Iterator[Document]:
-    """Those with a review that was made without one of these labels, whether or not it is the latest."""
-    lacking = [row_id for row_id, covered in label_set.coverages.items() if not names <= covered]
-    if not lacking:
-        return iter(())
-    reviewed = exists().where(reviews.c.document_id == documents.c.id, reviews.c.coverage_id.in_(lacking))
-    return _scan(connection, label_set, [reviewed])
-
-
 def count_labelled(connection: Connection, project_id: int, *, held_out: bool, most: int) -> int:
     """Stops counting at `most`, so it is quick in a project of any size."""
     some = select(documents.c.id).where(

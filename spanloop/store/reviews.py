@@ -9,13 +9,13 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from spanloop.memory import Tally, votes
 from spanloop.reviews import OPEN_STATES, FinalLabels, Review
-from spanloop.store import checks, field_answers, labels, phrases, projects, totals
+from spanloop.store import field_answers, labels, phrases, projects, totals
 from spanloop.store.database import in_chunks
-from spanloop.store.documents import Document, by_ids, reviewed_without
+from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
 from spanloop.store.projects import Project
 from spanloop.store.requeueing import Requeueing
-from spanloop.store.tables import coverages, documents, reviews, visible
+from spanloop.store.tables import documents, reviews, visible
 
 _INSERT = insert(reviews)
 _UPDATE_DOCUMENT = update(documents).where(documents.c.id == bindparam("document_id"))
@@ -112,51 +112,3 @@ def settle(
     phrases.add(connection, label_set, change, data_version)
     projects.change(connection, project.id, data_version=data_version)
     return Counter(row["state"] for row in rows)
-
-
-def declare_absent(connection: Connection, project_id: int, name: str) -> None:
-    """Count the reviews made without this label as having found none, unless someone has read for it."""
-    project = projects.lock(connection, project_id)
-    label_set = labels.load(connection, project_id)
-    label_set.check([name])
-    checks.drop(connection, project_id, label_set.ids[name])
-    affected = 0
-    contested = []  # only where there is a second review can the state change
-    checked = []
-    for document in reviewed_without(connection, label_set, frozenset([name])):
-        if any(name in (review.covered or ()) for review in document.reviews):
-            checked.append(document.id)
-            continue
-        affected += not document.held_out
-        if len(document.reviews) > 1:
-            contested.append(document.id)
-    change = retract(by_ids(connection, label_set, contested))
-    _keep_coverages(connection, label_set, checked, name)
-    for row_id, covered in label_set.coverages.items():
-        labels.set_coverage(connection, label_set, row_id, covered | {name})
-    label_set = labels.load(connection, project_id)
-    settle(
-        connection,
-        project,
-        label_set,
-        change,
-        by_ids(connection, label_set, contested),
-        other_changes=affected,
-    )
-
-
-def _keep_coverages(connection: Connection, label_set: LabelSet, ids: list[int], name: str) -> None:
-    """Give these documents' reviews copies of the coverages that are about to gain this label."""
-    copies: dict[int, int] = {}
-    lacking = [row_id for row_id, covered in label_set.coverages.items() if name not in covered]
-    for chunk in in_chunks(ids):
-        theirs = reviews.c.document_id.in_(chunk)
-        used = select(reviews.c.coverage_id).where(theirs, reviews.c.coverage_id.in_(lacking)).distinct()
-        for row_id in connection.scalars(used).all():
-            if row_id not in copies:
-                row = {"project_id": label_set.project_id, "label_ids": sorted(label_set.covered_ids[row_id])}
-                copies[row_id] = connection.execute(
-                    insert(coverages).returning(coverages.c.id), row
-                ).scalar_one()
-            moved = update(reviews).where(theirs, reviews.c.coverage_id == row_id)
-            connection.execute(moved.values(coverage_id=copies[row_id]))
