@@ -1,6 +1,7 @@
 """Refusing a request that is too large, also where waitress does so without the application."""
 
 import json
+from typing import Any
 
 from waitress.channel import HTTPChannel
 from waitress.task import ErrorTask
@@ -16,12 +17,14 @@ MESSAGE = (
 
 
 class _TooLarge(RequestEntityTooLarge):
-    def to_response(self, ident: str | None = None) -> tuple[str, list[tuple[str, str]], bytes]:
+    def to_response(self, ident: str | None = None) -> Any:
         body = json.dumps({"error": {"code": "too_large", "message": MESSAGE}})
         return f"{self.code} {self.reason}", [("Content-Type", "application/json")], body.encode()
 
 
 class _Refusal(ErrorTask):
+    request: Any  # the stubs take it for its error
+
     def execute(self) -> None:
         if isinstance(self.request.error, RequestEntityTooLarge):
             self.request.error = _TooLarge(MESSAGE)

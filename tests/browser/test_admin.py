@@ -6,6 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.browser.screen import Screen
+from tests.projects import make_project
 from tests.travel import travel_records
 
 TRAINING = 240_000
@@ -100,3 +101,13 @@ def test_a_table_of_long_texts_is_previewed_cut_and_exported(server, new_page, t
         page.get_by_role("link", name="Download").click()
     (task,) = json.loads(Path(download.value.path()).read_text())
     assert (task["data"]["text"], download.value.suggested_filename) == (story, "table.json")
+
+
+def test_a_live_page_says_when_the_server_is_away_and_when_it_is_back(server, new_page):
+    page = new_page()
+    server.sign_in(page)
+    page.goto(f"{server.url}/projects/{make_project(server.site, ['One.']).name}/upload")
+    page.context.set_offline(True)
+    expect(page.locator("#activity")).to_contain_text("can’t be reached")
+    page.context.set_offline(False)
+    expect(page.locator("#activity")).not_to_contain_text("can’t be reached")

@@ -159,7 +159,7 @@ def test_a_check_for_a_new_label_keeps_its_key_and_the_other_spans(server, new_p
     site, [text] = server.site, plain_texts(1)
     project = make_project(site, [{"text": text, "spans": [span(0, 3, "PER")]}], ["PER"])
     ask(site, labelling.add_label, project.id, "LOC", False)
-    ask(site, checks.add, ask(site, labels.load, project.id), "LOC", 0)
+    ask(site, checks.add, ask(site, labels.load, project.id), "LOC", ask(site, checks.finished, project.id))
     screen = Screen(new_page())
     server.sign_in(screen.page, "annotator")
     screen.open(f"{server.url}/projects/{project.name}/annotate")
