@@ -71,9 +71,13 @@ _RANGES: dict[_Range, ColumnElement[bool]] = {
     "below": _UNASSIGNED & (tasks.c.generation < _USER),
     "above": _UNASSIGNED & (tasks.c.generation > _USER),
 }
-_ANY = exists().where(_IN_PROJECT)
+# Asked only whether one exists, PostgreSQL hopes to meet it soon, and may read every task to find none.
+_FIRST = select(tasks.c.id).where(_IN_PROJECT).order_by(tasks.c.kind.desc(), *QUEUE_ORDER).limit(1)
 _RARE_TASKS = select(
-    _ANY.where(_ASSIGNED), _ANY.where(tasks.c.kind == "overlap"), _ANY.where(tasks.c.kind == "check")
+    *(
+        _FIRST.where(rare).scalar_subquery()
+        for rare in (_ASSIGNED, tasks.c.kind == "overlap", tasks.c.kind == "check")
+    )
 )
 _LOCK_PERSON = select(users.c.id).where(users.c.id == _USER).with_for_update(key_share=True)
 _HELD = _TASK.where(tasks.c.holder_id == _USER, _IN_PROJECT).order_by(tasks.c.leased_at).with_for_update()
@@ -85,6 +89,13 @@ _OF_DOCUMENT = (
 )
 _LOCK_IF_FREE = _TASK.where(tasks.c.id == bindparam("task"), _UNLEASED).with_for_update()
 _CHANGE = update(tasks).where(tasks.c.id == bindparam("task"))
+_COUNT = select(func.count(tasks.c.document_id.distinct()))
+_SKIPS = select(reviews.c.document_id).where(
+    reviews.c.user_id == _USER, reviews.c.status == "skipped", visible(reviews)
+)
+_SKIPPED_COUNT = _COUNT.where(
+    _ALSO_IN_PROJECT, tasks.c.document_id.in_(_SKIPS), _UNASSIGNED | _ASSIGNED, _UNLEASED, ~READ_BY_USER
+)
 
 
 def claim(
@@ -140,23 +151,18 @@ def release(connection: Connection, user_id: int, document_id: int, *, skipped: 
 def waiting(connection: Connection, project_id: int, user_id: int) -> Waiting:
     asker = _asker(project_id, user_id)
 
-    def count(*conditions: ColumnElement[bool]) -> int:
-        query = select(func.count(tasks.c.document_id.distinct())).where(*conditions)
+    def count(query: Select[int]) -> int:
         return connection.execute(query, asker).scalar_one()
 
-    skips = select(reviews.c.document_id).where(
-        reviews.c.user_id == _USER, reviews.c.status == "skipped", visible(reviews)
-    )
-    mine = _UNASSIGNED | _ASSIGNED
-    skipped = count(_ALSO_IN_PROJECT, tasks.c.document_id.in_(skips), mine, _UNLEASED, ~READ_BY_USER)
+    skipped = count(_SKIPPED_COUNT)
     if _first_free(connection, asker, ["review", "held_out"], (), skipped=False, lock=False):
         return Waiting(True, skipped)
     return Waiting(
         False,
         skipped,
-        with_others=count(_IN_PROJECT, mine, ~_UNLEASED, ~READ_BY_USER),
-        assigned_to_others=count(_IN_PROJECT, tasks.c.assignee_id != _USER, ~READ_BY_USER),
-        for_colleagues=count(_IN_PROJECT, READ_BY_USER),
+        with_others=count(_COUNT.where(_IN_PROJECT, _UNASSIGNED | _ASSIGNED, ~_UNLEASED, ~READ_BY_USER)),
+        assigned_to_others=count(_COUNT.where(_IN_PROJECT, tasks.c.assignee_id != _USER, ~READ_BY_USER)),
+        for_colleagues=count(_COUNT.where(_IN_PROJECT, READ_BY_USER)),
     )
 
 
