@@ -187,9 +187,11 @@ def _score_and_match(connection: Connection) -> None:
         # People have mostly reviewed what the model had scored.
         guesses = [_prediction(label_set, key, text, chance) for key, text in rows]
         insert_many(connection, predictions, [row | {"model": project.live_model} for row in guesses])
-        unread = select(tasks.c.document_id).where(tasks.c.document_id.between(rows[0].id, last_id))
+        queued = select(tasks.c.document_id).where(tasks.c.document_id.between(rows[0].id, last_id))
+        unread = set(connection.scalars(queued))
         own = {"project_id": project.id, "generation": project.generation}
-        answers = [_answer(label_set, key, chance) | own for key in connection.scalars(unread).all()]
+        closed = {"certainty": None, "answers": []}
+        answers = [_answer(label_set, key, chance) | own | ({} if key in unread else closed) for key in years]
         insert_many(connection, field_answers, answers)
     sources.change(connection, source_id, read_through=last_id, documents_read=read, own_labels=[RULE_LABEL])
 

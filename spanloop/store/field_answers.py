@@ -51,7 +51,8 @@ def _replacement(dialect: str, with_generation: bool) -> Insert:
 
 
 def load(connection: Connection, label_set: LabelSet, ids: Sequence[int]) -> dict[int, dict[str, Answer]]:
-    query = select(field_answers).where(field_answers.c.project_id == label_set.project_id)
+    # `+ 0` keeps SQLite from walking all the project's answers to find these.
+    query = select(field_answers).where(field_answers.c.project_id + 0 == label_set.project_id)
     return {
         row.document_id: {
             label_set.own_names[label_id]: Answer(tuple(Candidate(*each) for each in candidates), *rest)

@@ -13,6 +13,7 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Connection,
+    Insert,
     Select,
     Table,
     bindparam,
@@ -27,6 +28,8 @@ from spanloop.store.columns import RowId
 from spanloop.store.count_tables import document_counts, review_counts
 from spanloop.store.database import in_chunks, upsert_in
 from spanloop.store.tables import documents, imports, reviews
+
+_Query = Select[*tuple[Any, ...]]
 
 _LONGEST_SECONDS = 86_400  # a program may report any time at all
 
@@ -53,32 +56,47 @@ class Work(NamedTuple):
     milliseconds: int = 0
 
 
+def _adding(table: Table, query: _Query) -> dict[str, Insert]:
+    """For each database. They are built once, since every review runs them."""
+    statements: dict[str, Insert] = {}
+    for dialect in ("sqlite", "postgresql"):
+        insert = upsert_in(dialect, table).from_select(table.c.keys(), query)
+        sums = {each.name: each + insert.excluded[each.name] for each in table.c if not each.primary_key}
+        statements[dialect] = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=sums)
+    return statements
+
+
 class _Share:
     """What some documents add to one table of counts."""
 
-    def __init__(self, table: Table, groups: Select[*tuple[Any, ...]], *figures: ColumnElement[Any]) -> None:
+    def __init__(
+        self,
+        table: Table,
+        id_columns: Sequence[ColumnElement[int]],
+        groups: _Query,
+        *figures: ColumnElement[Any],
+    ) -> None:
         sign = bindparam("sign", type_=BigInteger)
-        query = groups.add_columns(*(sign * figure for figure in figures))
-        query = query.where(documents.c.id.in_(bindparam("ids", expanding=True, type_=RowId)))
-        query = query.group_by(*groups.selected_columns)
-        self._statements = {}  # built once, since every review runs them
-        for dialect in ("sqlite", "postgresql"):
-            insert = upsert_in(dialect, table).from_select(table.c.keys(), query)
-            sums = {each.name: each + insert.excluded[each.name] for each in table.c if not each.primary_key}
-            self._statements[dialect] = insert.on_conflict_do_update(
-                index_elements=list(table.primary_key), set_=sums
-            )
+        query = groups.add_columns(*(sign * figure for figure in figures)).group_by(*groups.selected_columns)
+        first, last = (bindparam(name, type_=RowId) for name in ("first", "last"))
+        listed = query.where(documents.c.id.in_(bindparam("ids", expanding=True, type_=RowId)))
+        self._listed = _adding(table, listed)
+        self._in_a_row = _adding(table, query.where(*(column.between(first, last) for column in id_columns)))
 
     def add(self, connection: Connection, ids: Sequence[int], sign: int = 1) -> None:
+        """No id may come twice."""
+        dialect = connection.dialect.name
+        if len(ids) > 1 and max(ids) - min(ids) == len(ids) - 1:  # as an import's are, and it is quicker
+            connection.execute(self._in_a_row[dialect], {"first": min(ids), "last": max(ids), "sign": sign})
+            return
         for chunk in in_chunks(ids):
-            connection.execute(self._statements[connection.dialect.name], {"ids": chunk, "sign": sign})
+            connection.execute(self._listed[dialect], {"ids": chunk, "sign": sign})
 
     def remove(self, connection: Connection, ids: Sequence[int]) -> None:
         self.add(connection, ids, -1)
 
     @contextmanager
     def changing(self, connection: Connection, ids: Sequence[int]) -> Iterator[None]:
-        """No id may come twice."""
         self.remove(connection, ids)
         yield
         self.add(connection, ids)
@@ -93,9 +111,12 @@ _READ = _STANDS & (reviews.c.status == "done") & reviews.c.coverage_id.is_not(No
 _TIMED = _READ & reviews.c.seconds.between(0, _LONGEST_SECONDS)
 _UNFINISHED = select(imports.c.id).where(~imports.c.committed)
 
-STATES = _Share(document_counts, select(*documents.c["import_id", "state", "held_out"]), func.count())
+STATES = _Share(
+    document_counts, [documents.c.id], select(*documents.c["import_id", "state", "held_out"]), func.count()
+)
 REVIEWS = _Share(
     review_counts,
+    [documents.c.id, reviews.c.document_id],
     select(documents.c.import_id, func.coalesce(reviews.c.user_id, 0).label("author"))
     .join_from(documents, reviews)
     # What an import adds to an older document counts from its commit.
@@ -112,7 +133,7 @@ REVIEWS = _Share(
 )
 
 
-def _totals(keys: Sequence[ColumnElement[Any]], *figures: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+def _totals(keys: Sequence[ColumnElement[Any]], *figures: ColumnElement[Any]) -> _Query:
     sums = (cast(func.sum(figure), BigInteger) for figure in figures)
     own = imports.c.project_id == bindparam("project"), imports.c.committed
     return select(*keys, *sums).join(imports).where(*own).group_by(*keys)
