@@ -14,7 +14,7 @@ from spanloop.errors import ForbiddenError
 from spanloop.store import credentials, members
 from spanloop.store.users import Role, User
 
-from .context import is_api, reading
+from .context import current_site, is_api
 
 View = TypeVar("View", bound=Callable[..., Any])
 Rule = Role | Literal["anyone"]
@@ -50,7 +50,7 @@ def _guard() -> None:
         return
     bearer = request.authorization.token if is_api() and request.authorization else None
     rule = RULES.get(current_app.view_functions[request.endpoint]) if request.endpoint else "annotator"
-    with reading() as connection:
+    with current_site().database.glance() as connection:
         g.user = _identify(connection, bearer)
         if rule != "anyone":
             if g.user is None:

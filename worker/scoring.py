@@ -83,14 +83,16 @@ def _score_shard(
     ]
     places = dict(zip(texts, STRATEGIES[run.site.settings.ranking](candidates, context), strict=True))
 
+    def save_answers(connection: Connection, ids: Sequence[int]) -> None:
+        reviewing.save_answers(connection, project.id, {key: answers[key] for key in ids})
+
     def save(connection: Connection, ids: Sequence[int]) -> None:
-        if answers:  # first, as it locks the project, which a review does before it deletes a task
-            reviewing.save_answers(connection, project.id, {key: answers[key] for key in ids})
         scored = {key: (predictions[key], places[key].priority) for key in ids}
         rescoring.save_scores(
             connection, project, label_set, scored, {key: places[key].reason for key in ids}
         )
         attributes.save_predicted(connection, {key: predictions[key] for key in ids})
 
+    save_briefly(run.site.database, list(answers), save_answers)  # apart, since only this locks the project
     # The best first, since annotators get each piece as soon as it is saved.
     save_briefly(run.site.database, sorted(places, key=lambda key: -places[key].priority), save)

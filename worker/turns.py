@@ -1,7 +1,6 @@
 """How long one rescoring job goes on, and how it shares the queue's documents with others."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, takewhile, zip_longest
 
@@ -9,7 +8,7 @@ from sqlalchemy import Connection
 
 from spanloop import schedule
 from spanloop.store import jobs, models, projects, rescoring
-from spanloop.store.database import Database
+from spanloop.store.database import Database, in_chunks
 from spanloop.store.projects import Project
 from spanloop.wording import counted
 
@@ -18,7 +17,7 @@ from .run import CancelledError, Run
 
 SHARD_DOCUMENTS = 384
 SHARD_CHARACTERS = 60_000  # a few seconds on one core, so that a waiting job soon gets its turn
-_SAVED_TOGETHER, _SAVING_SECONDS = 16, 0.006
+_SAVED_TOGETHER = 64
 _TURN_SECONDS = 20  # between projects that are both rescoring, long enough to repay loading a model
 # A large team uses up one shard before the next model is trained, so the head grows with their pace.
 _MOST_HEAD_DOCUMENTS, _MOST_HEAD_SECONDS = 4000, 15
@@ -119,16 +118,9 @@ class Turn:
 def save_briefly(
     database: Database, ids: Sequence[int], save: Callable[[Connection, Sequence[int]], None]
 ) -> None:
-    """A few documents at a time, in transactions so short that annotators don't notice waiting for one.
-
-    What a power cut undoes is stale again, and is scored anew.
-    """
-    left = deque(ids[start : start + _SAVED_TOGETHER] for start in range(0, len(ids), _SAVED_TOGETHER))
-    while left:
-        with database.write(durable=False) as connection:
-            deadline = time.monotonic() + _SAVING_SECONDS
-            while left and time.monotonic() < deadline:
-                save(connection, left.popleft())
+    """In transactions so short that annotators don't notice waiting for one."""
+    for some in in_chunks(ids, _SAVED_TOGETHER):
+        database.write_each(some, save)
 
 
 def _next_texts(connection: Connection, ids: Sequence[int]) -> dict[int, str]:

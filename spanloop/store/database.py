@@ -46,10 +46,11 @@ class Database:
         if self.is_sqlite:
             self._writer_turn = threading.Lock()  # it wakes this process's threads at once, and in turn
             event.listen(self.engine, "connect", _configure_sqlite)
-            self._reader = self.engine
+            self._reader = self._glancer = self.engine
         else:
             event.listen(self.engine, "connect", _configure_postgresql)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+            self._glancer = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -57,6 +58,12 @@ class Database:
         with _reporting_failures(), self._reader.begin() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def glance(self) -> Iterator[Connection]:
+        """For queries that need no snapshot. It spares the two round trips of a transaction."""
+        with _reporting_failures(), self._glancer.connect() as connection:
             yield connection
 
     @contextmanager
