@@ -18,16 +18,23 @@ from spanloop.errors import ModelError
 from spanloop.model import folder as saved
 from spanloop.model.batching import TokenBudget, batches_by_length
 from spanloop.model.calibration import Calibration
-from spanloop.model.hardware import best_device, describe, has_bfloat16, has_int8, limit_threads
+from spanloop.model.hardware import (
+    best_device,
+    describe,
+    has_bfloat16,
+    has_int8,
+    keep_freed_memory,
+    limit_threads,
+)
 from spanloop.model.int8 import int8_twin
 from spanloop.model.lattice import OUTSIDE, ROLES, tag, tag_count
-from spanloop.model.pretrained import empty_encoder, load_encoder
+from spanloop.model.pretrained import empty_encoder, fuse_attention, load_encoder
 from spanloop.model.subwords import Tokenized, tokenize
 from spanloop.model.windows import cut_texts
 from spanloop.model.words import Indices, Shape
 
 WINDOW = 128
-# On a CPU, the tensors of a larger batch overflow the cache and are fetched from the system again each time.
+# On a CPU, the tensors of a larger batch overflow the cache.
 BATCH_TOKENS = {"cpu": 768, "cuda": 49_152}
 # How far a new label's scores start below those of "outside", since most words are outside.
 NEW_LABEL_HANDICAP = 4.0
@@ -79,6 +86,7 @@ class BoundaryModel(nn.Module):
         self.calibration = Calibration()
 
         limit_threads()
+        keep_freed_memory()
         self.move_to(best_device())
         # Also while training: dropout is slow on a CPU, and so short a training gains nothing from it.
         self.eval()
@@ -166,10 +174,13 @@ class BoundaryModel(nn.Module):
 
     @cached_property
     def _twin(self) -> nn.Module | None:
-        """Made at the first prediction, in about the time that thirty sentences then take."""
+        """Made at the first prediction, in about the time that fifty sentences then take."""
         text = [tokenize(self.tokenizer, TRIAL_TEXT)]
         weights = self.head[:, : -len(Shape) - 1]
-        return int8_twin(self.encoder, lambda twin: self._score_subwords(twin, text, weights))
+        twin = int8_twin(self.encoder, lambda encoder: self._score_subwords(encoder, text, weights))
+        if twin:
+            fuse_attention(twin)
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
         # The twin's packed weights can be neither copied nor pickled.

@@ -41,6 +41,15 @@ def limit_threads(spare_cores: int = 0) -> None:
     torch.set_num_threads(max(1, min(torch.get_num_threads(), usable_cores() - spare_cores)))
 
 
+def keep_freed_memory() -> None:
+    """Spare each layer's tensors their page faults, which can take a third of an encoder's time.
+
+    glibc hands memory back to the system once twice the largest block that it has freed lies unused, and
+    counts blocks of up to 32 MB for that. This one is never touched, so it costs nothing.
+    """
+    torch.empty(31 << 20, dtype=torch.uint8, device="cpu")
+
+
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):

@@ -10,9 +10,12 @@ Shapes: N subwords, I inputs, O outputs.
 from collections import defaultdict
 from collections.abc import Callable
 from copy import deepcopy
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
+
+Encoder = TypeVar("Encoder", bound=nn.Module)
 
 LARGEST_INPUT = 127
 # Processors without VNNI add pairs of products in 16 bits, which larger weights overflow too often.
@@ -63,14 +66,14 @@ class Int8Linear:
     def _multiply(self, rounded: Tensor) -> Tensor:
         # The quick kernels want unsigned bytes, with 128 for zero. Casting floats straight to those is slow.
         unsigned = rounded.view(torch.uint8).bitwise_xor_(128)
-        no_more = (None, 1.0, 0, torch.float32, "none", [], "")  # no bias, output scale or activation
+        no_more: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")  # no bias or activation
         product: Tensor = torch.ops.onednn.qlinear_pointwise(
             unsigned, 1.0, 128, self._packed, self._steps, self._zeros, *no_more
         )
         return product
 
 
-def int8_twin(encoder: nn.Module, trial: Callable[[nn.Module], Tensor]) -> nn.Module | None:
+def int8_twin(encoder: Encoder, trial: Callable[[Encoder], Tensor]) -> Encoder | None:
     """None if the encoder doesn't bear rounding. `trial` has an encoder read some text, and gives (N, ...).
 
     The twin shares all other weights with the encoder, and is of no use once that is trained further.

@@ -69,7 +69,10 @@ def _sweep(moves: _Moves, total: Callable[..., Tensor], either: Callable[..., Te
     blocks = math.isqrt(words) if is_narrow and words >= FEWEST_WORDS_IN_BLOCKS else 1
     size = words // blocks + 1
     to_closed, start, inside = (
-        pad(move, (0, 0, 0, blocks * size - words)).unflatten(1, (blocks, size, 1)).movedim(2, 0).contiguous()
+        pad(move, (0, 0, 0, blocks * size - words))
+        .reshape(texts, blocks, size, 1, -1)
+        .movedim(2, 0)
+        .contiguous()
         for move in moves
     )  # (S, B, C, 1, ...)
 

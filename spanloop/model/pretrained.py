@@ -133,9 +133,15 @@ def _read_encoder(folder: Path) -> PreTrainedModel:
 
 
 def model_options() -> dict[str, Any]:
-    # On a CPU the fused attention kernel is slow to differentiate, and windows are too short to need it.
+    # On a CPU the fused attention kernel is slow to differentiate.
     attention = "eager" if best_device().type == "cpu" else None
     return {"dtype": torch.float32, "trust_remote_code": False, "attn_implementation": attention}
+
+
+def fuse_attention(encoder: PreTrainedModel) -> None:
+    """For one that is not trained: go back to transformers' own choice, the fused kernel where it has one."""
+    with _quiet():
+        encoder.set_attn_implementation(encoder.get_correct_attn_implementation(None))
 
 
 def _encoder_half(whole: Any) -> PreTrainedModel:
