@@ -26,7 +26,7 @@ def live_status(connection: Connection, watching: jobs.Kind | None = None) -> di
     """What `activity.html` shows. `?job=` names an interactive job whose result the page waits for."""
     project, settings = projects.by_id(connection, current_project().id), current_site().settings
     watched = jobs.find(connection, project.id, request.args.get("job", 0, type=int))
-    latest = [job for kind in activity.TITLES for job in jobs.newest(connection, project.id, kind, 2)]
+    latest = jobs.lately(connection, project.id)
     found = activity.notices(connection, project, settings)
     if (
         watched

@@ -36,18 +36,18 @@ class Notice(NamedTuple):
 
 
 def notices(connection: Connection, project: Project, settings: Settings) -> list[Notice]:
-    unfinished = [job for job in jobs.unfinished(connection, project.id) if job.kind in TITLES]
+    lately = jobs.lately(connection, project.id)
+    unfinished = [job for job in lately if job.finished_at is None]
     # However many jobs share a rescoring, one speaks for it.
     scoring = sorted(
         (job for job in unfinished if job.kind == "score"), key=lambda job: job.state != "running"
     )
     found = [_under_way(job) for job in unfinished if job not in scoring[1:]]
-    for kind, title in TITLES.items():
-        for job in jobs.newest(connection, project.id, kind, 1):
-            is_old = kind not in _RETRIED and (job.finished_at or 0) < time.time() - _SHOWN_FAILURE_SECONDS
-            if job.state == "failed" and not is_old:
-                first_line = str(job.error).partition("\n")[0]
-                found.append(Notice("error", f"{title} failed: {first_line}"))
+    for kind, job in {job.kind: job for job in lately}.items():
+        is_old = kind not in _RETRIED and (job.finished_at or 0) < time.time() - _SHOWN_FAILURE_SECONDS
+        if job.state == "failed" and not is_old:
+            first_line = str(job.error).partition("\n")[0]
+            found.append(Notice("error", f"{TITLES[kind]} failed: {first_line}"))
     if problem := worker_problem(connection, settings, "batch"):
         found.append(Notice("warning", f"{problem} Annotating goes on; uploads and training wait."))
     if shortage := disk.warning(settings.home):

@@ -95,7 +95,8 @@ class Turn:
             return
         if is_passing and self.done >= SHARD_DOCUMENTS // 2:
             raise TurnOverError(come_back=False)
-        if any(not job.is_rest or (job.project_id != now.id and seconds > _TURN_SECONDS) for job in waiting):
+        others = (job for job in waiting if (job.kind, job.project_id) != ("score", now.id))
+        if any(not job.is_rest or seconds > _TURN_SECONDS for job in others):
             raise TurnOverError(come_back=True)
 
     def _head(self, connection: Connection, ids: Sequence[int]) -> dict[int, str]:

@@ -16,6 +16,7 @@ from sqlalchemy import (
     insert,
     or_,
     select,
+    union_all,
     update,
 )
 
@@ -121,6 +122,25 @@ _READY = _SELECT.where(
     jobs.c.id,
 )
 
+_OWN = _other.c.project_id == bindparam("project")
+# Annotators ask after every save. `+ 0` has the unfinished ones found by their state, not among all the old.
+_LATELY = _SELECT.where(
+    jobs.c.id.in_(
+        union_all(
+            select(_other.c.id).where(
+                or_(_other.c.state == "queued", _other.c.state == "running"),
+                _other.c.lane == "batch",
+                _other.c.project_id + 0 == bindparam("project"),
+            ),
+            *(
+                select(func.max(_other.c.id)).where(_OWN, _other.c.kind == kind)
+                for kind, lane in LANE_OF.items()
+                if lane == "batch"
+            ),
+        )
+    )
+).order_by(jobs.c.id)
+
 
 def _find(connection: Connection, *conditions: ColumnElement[bool]) -> list[Job]:
     return [Job(*row) for row in connection.execute(_SELECT.where(*conditions).order_by(jobs.c.id))]
@@ -141,6 +161,11 @@ def find(connection: Connection, project_id: int, job_id: int) -> Job | None:
 
 def unfinished(connection: Connection, project_id: int) -> list[Job]:
     return _find(connection, jobs.c.state.in_(["queued", "running"]), jobs.c.project_id == project_id)
+
+
+def lately(connection: Connection, project_id: int) -> list[Job]:
+    """The unfinished batch jobs, and the newest of each kind. Oldest first."""
+    return [Job(*row) for row in connection.execute(_LATELY, {"project": project_id})]
 
 
 def is_running(connection: Connection, project_id: int, kind: Kind) -> bool:

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from spanloop.store.database import upsert
 from spanloop.store.tables import workers
 
 _SILENT_SECONDS, _FORGOTTEN_SECONDS = 15, 3600
+_SEEN_SINCE = select(workers.c.lanes, workers.c.problem).where(workers.c.seen_at > bindparam("since"))
 
 
 def check_in(connection: Connection, name: str, lanes: Sequence[str], problem: str | None) -> None:
@@ -24,5 +25,5 @@ def check_out(connection: Connection, name: str) -> None:
 
 def problems(connection: Connection, lane: str) -> list[str | None]:
     """An entry for each live worker of the lane: what keeps it from working, or None."""
-    query = select(workers).where(workers.c.seen_at > time.time() - _SILENT_SECONDS)
-    return [row.problem for row in connection.execute(query) if lane in row.lanes]
+    alive = connection.execute(_SEEN_SINCE, {"since": time.time() - _SILENT_SECONDS})
+    return [row.problem for row in alive if lane in row.lanes]

@@ -153,11 +153,9 @@ class Annotators:
             wait_for(lambda: not any(thread.is_alive() for thread in threads))
         finally:
             self._abandoned.set()
-        stored = select(tables.reviews.c.document_id).order_by(tables.reviews.c.document_id)
-        assert self._rig.read(lambda connection: connection.scalars(stored).all()) == sorted(
-            self.acknowledged
-        )
-        assert len(set(self.acknowledged)) == len(self.acknowledged)
+        stored = select(tables.reviews.c.document_id, tables.reviews.c.repeat_key)
+        rows = self._rig.read(lambda connection: connection.execute(stored).all())
+        assert sorted(map(tuple, rows)) == sorted(self.acknowledged)
         assert {status for status, _ in self.refusals} <= {503}
 
     def wait_for_more(self):
@@ -168,7 +166,7 @@ class Annotators:
         while not self._stopping.is_set() and (view := self._insist(token, "/next", {})):
             review = {"document": view["document"], "spans": [span(0, 3, "PER")], "key": str(next(_numbers))}
             if self._insist(token, "/reviews", review):
-                self.acknowledged.append(view["document"])
+                self.acknowledged.append((review["document"], review["key"]))
             time.sleep(0.05)
 
     def _insist(self, token, path, body):
