@@ -24,7 +24,7 @@ def listen(site: Site, host: str, port: int) -> tuple[Any, str]:
         raise InputError(
             f"Can't listen on {host}:{port}: {error.strerror}. Choose another with --port or --host."
         ) from None
-    site.database.serves_people = True
+    site.database.serve_people()
     proxy = site.settings.trusted_proxy
     forwarding: dict[str, Any] = (
         {"trusted_proxy": proxy, "trusted_proxy_headers": "x-forwarded-for"} if proxy else {}

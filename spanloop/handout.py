@@ -78,7 +78,7 @@ def next_document(
     *,
     skipped: bool = False,
 ) -> View | None:
-    with database.write(durable=False) as connection:  # a lost lease costs nothing
+    with database.write(durable=False) as connection:
         kinds = _kinds(connection, project, chance)
         while task := queue.claim(connection, project.id, user.id, kinds, exclude, skipped=skipped):
             if _start(connection, project, task):

@@ -93,6 +93,6 @@ def _score_shard(
         )
         attributes.save_predicted(connection, {key: predictions[key] for key in ids})
 
-    save_briefly(run.site.database, list(answers), save_answers)  # apart, since only this locks the project
+    save_briefly(run.site.database, list(answers), save_answers)
     # The best first, since annotators get each piece as soon as it is saved.
     save_briefly(run.site.database, sorted(places, key=lambda key: -places[key].priority), save)

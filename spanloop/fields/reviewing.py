@@ -35,10 +35,11 @@ def save_answers(
     connection: Connection, project_id: int, answers: Mapping[int, Mapping[str, Answer]], generation: int = 0
 ) -> None:
     """A document takes its place by its least certain open field, and a held-out one by chance."""
-    projects.lock(connection, project_id)
     label_set, declared = labels.load(connection, project_id), fields.load(connection, project_id)
     rows = {}
-    for document in documents.by_ids(connection, label_set, sorted(answers)):
+    # Whoever changes a known value writes the document's row, and then mends its answers. So locking these
+    # rows is enough, where the project's lock would hold up every annotator.
+    for document in documents.by_ids(connection, label_set, documents.lock_free(connection, list(answers))):
         own = {name: answer for name, answer in answers[document.id].items() if name in declared}
         open_ones = [
             each.confidence for name, each in own.items() if truth_of(declared[name], document) is None

@@ -39,18 +39,22 @@ class Database:
             if self.is_sqlite
             else {"connect_timeout": 10, "client_encoding": "utf8"},
         )
-        self.serves_people = False
-        """Set by the web process, whose writes go before those of jobs."""
+        self._serves_people = False
         self._right_of_way = RightOfWay(Path(str(url.database)).resolve()) if self.is_sqlite else None
         self._writer_turn: AbstractContextManager[Any] = nullcontext()
         if self.is_sqlite:
             self._writer_turn = threading.Lock()  # it wakes this process's threads at once, and in turn
-            event.listen(self.engine, "connect", _configure_sqlite)
+            event.listen(self.engine, "connect", self._configure_sqlite)
             self._reader = self._glancer = self.engine
         else:
             event.listen(self.engine, "connect", _configure_postgresql)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
             self._glancer = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+
+    def serve_people(self) -> None:
+        """For the web process, whose writes go before those of jobs."""
+        self._serves_people = True
+        self.close()  # later connections are set up for that
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -68,12 +72,14 @@ class Database:
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[Connection]:
-        """A transaction that is on disk when the block ends. If not `durable`, a power cut may undo it."""
+        """A transaction that is on disk when the block ends.
+
+        If it need not be `durable`, a power cut may undo it on SQLite, which ends this process too. We could
+        outlive a crash of PostgreSQL and never know of the loss, so there it always is.
+        """
         with self._writer_turn, _reporting_failures(), self.engine.begin() as connection:
             if self._right_of_way:
                 self._take_write_lock(connection, self._right_of_way, durable)
-            elif not durable:
-                connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
             yield connection
 
     def write_each(
@@ -83,10 +89,9 @@ class Database:
 
         They are surely on disk only after the next `write`.
         """
-        # A power cut ends the job too, but it could outlive a crash of PostgreSQL and never know of the loss.
         way, done, size = self._right_of_way, 0, _FIRST_PART if self.is_sqlite else len(items)
         while done < len(items):
-            with self.write(durable=not self.is_sqlite) as connection:
+            with self.write(durable=False) as connection:
                 while done < len(items):
                     started, part = time.perf_counter(), items[done : done + size]
                     write(connection, part)
@@ -105,9 +110,9 @@ class Database:
         try:
             while True:
                 waited = time.monotonic() - started
-                if self.serves_people:
+                if self._serves_people:
                     way.claim()
-                if self.serves_people or not way.must_give(waited):
+                if self._serves_people or not way.must_give(waited):
                     try:
                         driver.execute("BEGIN IMMEDIATE")
                         return
@@ -117,6 +122,14 @@ class Database:
                 time.sleep(_RETRY_SECONDS)
         finally:
             driver.execute(f"PRAGMA busy_timeout = {1000 * _BUSY_SECONDS}")
+
+    def _configure_sqlite(self, connection: sqlite3.Connection, _record: object) -> None:
+        connection.isolation_level = None  # the driver would put off BEGIN until the first write
+        connection.execute("PRAGMA foreign_keys = ON")
+        # The log grows during a long read, such as a backup.
+        connection.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
+        if not self._serves_people:  # each of the server's threads would keep a cache
+            connection.execute("PRAGMA cache_size = -16000")
 
     def close(self) -> None:
         self.engine.dispose()
@@ -154,15 +167,6 @@ def _parse(location: str | Path) -> URL:
     raise InputError(
         "SPANLOOP_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:////FILE."
     )
-
-
-def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None  # the driver would put off BEGIN until the first write
-    connection.execute("PRAGMA foreign_keys = ON")
-    connection.execute("PRAGMA cache_size = -16000")
-    connection.execute(
-        f"PRAGMA journal_size_limit = {_LOG_BYTES}"
-    )  # it grows during a long read, such as a backup
 
 
 def _configure_postgresql(connection: Any, _record: object) -> None:

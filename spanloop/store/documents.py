@@ -50,6 +50,9 @@ _BY_IDS = _BY_IDS_OR_HIDDEN.where(visible(documents))
 _IDS_OF_KEYS = select(documents.c.id).where(
     _IN_PROJECT, documents.c.user_key.in_(bindparam("keys", expanding=True))
 )
+_LOCK_FREE = (
+    select(documents.c.id).where(documents.c.id.in_(_IDS)).with_for_update(read=True, skip_locked=True)
+)
 _REVIEWS_OR_HIDDEN = (
     select(*REVIEW_COLUMNS)
     .where(reviews.c.document_id.in_(_IDS), reviews.c.withdrawn_by.is_(None))
@@ -111,6 +114,11 @@ def by_ids(
         yield from _page(
             connection, label_set, _BY_IDS_OR_HIDDEN if hidden else _BY_IDS, {"ids": chunk}, hidden
         )
+
+
+def lock_free(connection: Connection, ids: Sequence[int]) -> list[int]:
+    """Those that nobody else is changing now. Nobody can until this transaction ends."""
+    return [each for chunk in in_chunks(ids) for each in connection.scalars(_LOCK_FREE, {"ids": chunk})]
 
 
 def by_keys(connection: Connection, label_set: LabelSet, keys: Sequence[str]) -> Iterator[Document]:

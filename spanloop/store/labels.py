@@ -6,12 +6,26 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Select, Table, bindparam, insert, select, update
+from sqlalchemy import (
+    CompoundSelect,
+    Connection,
+    Select,
+    Table,
+    bindparam,
+    cast,
+    insert,
+    literal_column,
+    null,
+    select,
+    union_all,
+    update,
+)
 
 from spanloop import limits
 from spanloop.attributes import Attributes
 from spanloop.errors import ConflictError, InputError
-from spanloop.store import attributes
+from spanloop.store.attributes_tables import attributes
+from spanloop.store.columns import JsonText
 from spanloop.store.database import upsert
 from spanloop.store.tables import coverages, labels, visible
 
@@ -100,20 +114,36 @@ class LabelSet:
 
 
 @cache
-def _rows(table: Table, hidden: bool) -> Select[*tuple[Any, ...]]:
-    query = select(table).where(table.c.project_id == bindparam("project")).order_by(table.c.id)
-    return query if hidden else query.where(visible(table))
+def _rows(hidden: bool) -> CompoundSelect[*tuple[Any, ...]]:
+    """Of three tables in one query, since every request for a document or a save needs them all."""
+
+    def part(table: Table, name: Any, listed: Any, fate: Any, merged_into: Any) -> Select[*tuple[Any, ...]]:
+        query = select(literal_column(f"'{table.name}'"), table.c.id, name, listed, fate, merged_into)
+        query = query.where(table.c.project_id == bindparam("project"))
+        return query if hidden or table is attributes else query.where(visible(table))
+
+    no_list = cast(null(), JsonText)
+    return union_all(
+        part(labels, labels.c.name, no_list, labels.c.fate, labels.c.merged_into),
+        part(coverages, null(), coverages.c.label_ids, null(), null()),
+        part(attributes, attributes.c.name, attributes.c.choices, null(), null()),
+    ).order_by("id")
 
 
 def load(connection: Connection, project_id: int, *, hidden: bool = False) -> LabelSet:
-    coverage_rows, label_rows = (
-        connection.execute(_rows(table, hidden), {"project": project_id}).all()
-        for table in (coverages, labels)
-    )
-    covered = {row.id: frozenset(row.label_ids) for row in coverage_rows}
-    former = {row.name: FormerLabel(row.id, row.fate, row.merged_into) for row in label_rows if row.fate}
-    own_names = {row.id: row.name for row in label_rows}
-    return LabelSet(project_id, own_names, covered, former, attributes.load(connection, project_id))
+    own_names, covered, former, declared = {}, {}, {}, {}
+    for table, row_id, name, listed, fate, merged_into in connection.execute(
+        _rows(hidden), {"project": project_id}
+    ).all():
+        if table == coverages.name:
+            covered[row_id] = frozenset(listed)
+        elif table == attributes.name:
+            declared[name] = listed
+        else:
+            own_names[row_id] = name
+            if fate:
+                former[name] = FormerLabel(row_id, fate, merged_into)
+    return LabelSet(project_id, own_names, covered, former, declared)
 
 
 def add(connection: Connection, project_id: int, name: str, import_id: int | None = None) -> str:

@@ -16,7 +16,7 @@ def web_and_job(tmp_path):
     with closing(sqlite3.connect(tmp_path / "db")) as connection:
         connection.executescript("PRAGMA journal_mode = WAL; CREATE TABLE written (what)")
     with closing(Database(tmp_path / "db")) as web, closing(Database(tmp_path / "db")) as job:
-        web.serves_people = True
+        web.serve_people()
         yield web, job
 
 
