@@ -159,7 +159,7 @@ class _Curve(leather.Shape):  # type: ignore[misc]
         item = Element("g")
         SubElement(item, "polyline", self._stroke, points="0,-4 20,-4")
         SubElement(item, "text", {"font-size": "12"}, x="25", fill=_TEXT).text = name
-        return [(item, 42 + 7 * len(name))]
+        return [(item, 38 + 6.5 * len(name))]
 
 
 def _curves(series: Mapping[str, Sequence[Point]]) -> list[_Curve]:
@@ -199,6 +199,10 @@ def _extent(values: Sequence[float]) -> Range:
 
 
 def _tick(value: Any, *_: int) -> str:
+    """Long numbers would run into each other, and off the edge."""
+    for unit, suffix in (1e6, "M"), (1e3, "k"):
+        if abs(value) >= max(unit, 10_000):
+            return f"{float(value) / unit:,.10g}{suffix}"
     return f"{float(value):,.10g}"
 
 

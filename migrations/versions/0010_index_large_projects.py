@@ -1,5 +1,7 @@
 """Index large projects."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -24,7 +26,7 @@ def upgrade() -> None:
     )
 
 
-def _create_counts(name: str, keys: list[sa.Column[object]], figures: list[str]) -> None:
+def _create_counts(name: str, keys: list[sa.Column[Any]], figures: list[str]) -> None:
     op.create_table(
         name,
         sa.Column("import_id", _ID, nullable=False),

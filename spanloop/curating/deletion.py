@@ -1,8 +1,12 @@
 """Deleting documents, an import or a project for good, and saying beforehand what will go."""
 
 import shutil
+import zlib
 from abc import abstractmethod
+from array import array
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple, Self
 
 from sqlalchemy import Connection
@@ -91,21 +95,21 @@ class Deletion(Operation):
 
 
 class DeleteDocuments(Deletion):
-    runs: list[tuple[int, int]]
-    """The first and last of each run of ids. They are fixed at the confirmation, so no others can go."""
+    steps: str
+    """From each id to the next, compressed, since every page reads a running job's parameters.
+
+    The ids are fixed at the confirmation, so no others can go.
+    """
 
     @classmethod
     def of(cls, ids: Iterable[int], keep_models: bool = False) -> Self:
-        runs: list[tuple[int, int]] = []
-        for document_id in sorted(ids):
-            first = runs.pop()[0] if runs and document_id <= runs[-1][1] + 1 else document_id
-            runs.append((first, document_id))
-        if not runs:
+        steps = array("q", (later - earlier for earlier, later in pairwise(chain([0], ids))))
+        if not steps:
             raise NotFoundError("No document matches, so there is nothing to delete.")
-        return cls.model_construct(runs=runs, keep_models=keep_models)  # checking would copy them all
+        return cls(steps=b64encode(zlib.compress(steps)).decode(), keep_models=keep_models)
 
-    def _ids(self) -> list[int]:
-        return [document_id for first, last in self.runs for document_id in range(first, last + 1)]
+    def _ids(self) -> Sequence[int]:
+        return array("q", accumulate(array("q", zlib.decompress(b64decode(self.steps)))))
 
     def work(self, connection: Connection, project_id: int) -> Work:
         return erasing.work_in(connection, project_id, self._ids())
@@ -205,20 +209,22 @@ def chosen_ids(
     wanted: Filter,
     keys: Sequence[str] = (),
     numbers: Sequence[int] = (),
-) -> list[int]:
+) -> Sequence[int]:
     """The documents with these ids, the user's or ours, or else those that match. Never all by default."""
     label_set = labels.load(connection, project_id)
     is_filtered = wanted.show != "all" or not wanted.is_plain
     if is_filtered == bool(keys or numbers):
         raise InputError("Choose the documents to delete, either by their ids or by a filter.")
     if is_filtered:
-        return list(browsing.matching(connection, label_set, user_id, wanted))
+        return array(
+            "q", browsing.matching(connection, label_set, user_id, wanted)
+        )  # a fifth of a list's size
     ids = [documents.by_id(connection, label_set, number).id for number in numbers]
     for key in keys:
         if not (found := erasing.with_key(connection, project_id, key)):
             raise NotFoundError(f"The project has no document with the id {key!r}. Nothing was deleted.")
         ids += found
-    return ids
+    return sorted(set(ids))
 
 
 def _delete_documents(site: Site, project_id: int, ids: Sequence[int], on_progress: OnProgress) -> None:

@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, Select, exists, func, select
 
 from spanloop.store.database import upsert
+from spanloop.store.narrowing import id_range, within
 from spanloop.store.tables import documents, reviews, visible
 from spanloop.store.team_tables import read_comments
 
@@ -16,7 +17,7 @@ def queued(connection: Connection, project_id: int, after: int, most: int) -> li
         number > after,
         visible(documents),
     )
-    commented = _commented(project_id).where(reviews.c.document_id > after)
+    commented = _commented(connection, project_id).where(reviews.c.document_id > after)
     found = {
         *connection.scalars(unsettled.order_by(number).limit(most)),
         *connection.scalars(commented.order_by(reviews.c.document_id).limit(most)),
@@ -27,7 +28,7 @@ def queued(connection: Connection, project_id: int, after: int, most: int) -> li
 def count_commented(connection: Connection, project_id: int) -> int:
     """Apart from those that are disputed or flagged."""
     return connection.execute(
-        select(func.count()).select_from(_commented(project_id).subquery())
+        select(func.count()).select_from(_commented(connection, project_id).subquery())
     ).scalar_one()
 
 
@@ -38,7 +39,7 @@ def mark_read(connection: Connection, document_id: int) -> None:
     connection.execute(row.on_conflict_do_update(index_elements=["document_id"], set_=values))
 
 
-def _commented(project_id: int) -> Select[int]:
+def _commented(connection: Connection, project_id: int) -> Select[int]:
     later = reviews.alias()
     answered = exists().where(
         later.c.document_id == reviews.c.document_id,
@@ -56,4 +57,5 @@ def _commented(project_id: int) -> Select[int]:
         documents.c.state.not_in(["waiting", "disputed", "flagged"]),
     )
     commented = select(reviews.c.document_id).where(reviews.c.comment.is_not(None), visible(reviews))
-    return commented.where(shown, ~answered, ~read).distinct()
+    near = within(reviews.c.document_id, id_range(connection, project_id))
+    return commented.where(near, shown, ~answered, ~read).distinct()

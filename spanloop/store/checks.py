@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Exists, delete, exists, func, 
 
 from spanloop.store.database import upsert
 from spanloop.store.labels import LabelSet
+from spanloop.store.narrowing import has
 from spanloop.store.tables import documents, reviews, tasks, visible
 
 _FINISHED = ("done", "disputed")
@@ -67,7 +68,8 @@ def count_unread_up_to(connection: Connection, label_set: LabelSet, most: int) -
 
     @cache  # labels that came together are lacking together
     def count_without(covering: tuple[int, ...]) -> int:
-        some = select(documents.c.id).where(*_done_in(label_set), ~_read_with(covering)).limit(most)
+        is_read = has(reviews.c.document_id, reviews.c.coverage_id.in_(covering), visible(reviews))
+        some = select(documents.c.id).where(*_done_in(label_set), ~is_read).limit(most)
         return connection.execute(select(func.count()).select_from(some.subquery())).scalar_one()
 
     counts = {name: count_without(_covering(label_set, name)) for name in _lacked(label_set, label_set.all)}

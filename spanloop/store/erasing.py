@@ -1,6 +1,5 @@
 """Deleting for good: the rows, and then whatever the database has kept of them."""
 
-import math
 import time
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, or_, select, update
 
 from spanloop.formats.records import piece_id
+from spanloop.limits import ROW_ID
 from spanloop.store import documents as document_rows
 from spanloop.store import labels, pdfs, phrases, totals, vocabulary, word_index
 from spanloop.store import projects as project_rows
@@ -116,8 +116,8 @@ def _ids_around(connection: Connection, project_id: int, import_id: int) -> rang
     """No index leads to an import's documents, but a project's imports come one after another."""
     query = select(documents.c.import_id).where(documents.c.project_id == project_id).order_by(documents.c.id)
 
-    def import_from(document_id: int) -> float:
-        return connection.scalar(query.where(documents.c.id >= document_id).limit(1)) or math.inf
+    def import_from(document_id: int) -> int:
+        return connection.scalar(query.where(documents.c.id >= document_id).limit(1)) or ROW_ID
 
     ids = id_range(connection, project_id)
     return ids[bisect_left(ids, import_id, key=import_from) : bisect_right(ids, import_id, key=import_from)]
@@ -133,7 +133,10 @@ def _taught_unread(connection: Connection, project_id: int, chosen: ColumnElemen
     if "import" in teachers.values():
         ways.append(has(predictions.c.document_id, predictions.c.import_id.is_not(None)))
     first = select(documents.c.import_id).where(chosen, _TRAINS, or_(*ways)).order_by(documents.c.id).limit(1)
-    return connection.scalar(select(imports.c.created_at).where(imports.c.id == first.scalar_subquery()))
+    came_in: float | None = connection.scalar(
+        select(imports.c.created_at).where(imports.c.id == first.scalar_subquery())
+    )
+    return came_in
 
 
 def models_since(connection: Connection, project_id: int, moment: float | None) -> list[int]:

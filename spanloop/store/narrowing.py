@@ -4,10 +4,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, asc, desc, literal, select
 
+from spanloop.store import totals
 from spanloop.store.columns import RowId
 from spanloop.store.tables import documents, reviews
 
-_MOST_SORTED = 50_000
+_MOST_SORTED = 10_000
 
 
 def id_range(connection: Connection, project_id: int) -> range:
@@ -26,9 +27,11 @@ def within(document_id: ColumnElement[Any], ids: range) -> ColumnElement[bool]:
 
 
 def for_latest(connection: Connection, project_id: int) -> ColumnElement[bool]:
-    """Narrows a search for a project's latest reviews. Those of a small one are all fetched and sorted."""
-    ids = id_range(connection, project_id)
-    return within(reviews.c.document_id + 0 if len(ids) > _MOST_SORTED else reviews.c.document_id, ids)
+    """Narrows a search for a project's latest reviews. If it has few, all are fetched and sorted."""
+    has_few = totals.verdicts(connection, project_id).total() <= _MOST_SORTED
+    return within(
+        reviews.c.document_id if has_few else reviews.c.document_id + 0, id_range(connection, project_id)
+    )
 
 
 def has(document_id: ColumnElement[Any], *conditions: ColumnElement[bool]) -> ColumnElement[bool]:

@@ -9,6 +9,7 @@ from spanloop.curating.suspicion import kind_of, suspects
 from spanloop.errors import ConflictError
 from spanloop.spans import Example, Known, Span
 from spanloop.store import documents, findings, labels
+from spanloop.worker import mistakes as job
 from tests.curating.checking import ADA, OSLO, finals, ids_of
 from tests.projects import ask, is_held_out, make_project, make_user, plain_texts, review, span
 from tests.travel import travel_records
@@ -105,3 +106,13 @@ def test_the_command_puts_planted_errors_first_and_leaves_held_out_ones_out(site
     assert set(ids[:2]) == {training[0]["id"], training[1]["id"]}
     assert held_out["id"] not in ids
     assert (again.stdout, "Found" in first.stderr, "Found" in again.stderr) == (first.stdout, True, False)
+
+
+def test_of_very_many_reviews_only_the_latest_are_checked(site, monkeypatch):
+    monkeypatch.setattr(job, "_MOST_DOCUMENTS", 2)
+    project, person = make_project(site, plain_texts(3)), make_user(site)
+    ids = ids_of(site, project)
+    for position in (1, 2, 0):
+        review(site, project, person, ids[position], [ADA])
+    examples, is_all = ask(site, job._latest_examples, ask(site, labels.load, project.id))
+    assert (list(examples), is_all) == ([ids[0], ids[2]], False)
