@@ -186,7 +186,7 @@ def peak_megabytes(site: Installation) -> float:
 
 
 def transfer(site: Installation, admin: Visitor, downloads: dict[str, str], count: int) -> None:
-    """Download everything, upload the export into another project, and ask what a vast deletion would take."""
+    """Ask what a vast deletion would take, download everything, and upload it into another project."""
     admin.get(f"{PAGES}/delete/documents", params={"search": "the"}).raise_for_status()
     for endpoint, path in downloads.items():
         with admin.get(path, params=DOWNLOADS[endpoint], stream=True) as response:
