@@ -15,6 +15,7 @@ from spanloop.store import checks, documents, labels, overlaps, projects, queue,
 from spanloop.store.database import Database
 from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
+from spanloop.store.pipelining import pipelined
 from spanloop.store.users import User
 
 RowId = Annotated[int, Field(ge=1, le=limits.ROW_ID)]
@@ -62,20 +63,21 @@ def submit(database: Database, project_id: int, user: User, submission: Submissi
             overlaps.begin(connection, project, document.id)
             document = documents.by_id(connection, label_set, document.id)
         _refuse_to_cut_overlap_short(review, document)
-        reviews.append(
-            connection,
-            label_set,
-            document.id,
-            review,
-            shown_model=submission.model,
-            seconds=submission.seconds,
-            repeat_key=submission.key,
-        )
-        after = replace(document, reviews=[*document.reviews, review])
-        if review.status != "skipped":
-            reviews.settle(connection, project, label_set, reviews.retract([document]), [after])
-        if after.final.state in OPEN_STATES or checked:
-            queue.release(connection, user.id, document.id, skipped=review.status == "skipped")
+        with pipelined(connection):
+            reviews.append(
+                connection,
+                label_set,
+                document.id,
+                review,
+                shown_model=submission.model,
+                seconds=submission.seconds,
+                repeat_key=submission.key,
+            )
+            after = replace(document, reviews=[*document.reviews, review])
+            if review.status != "skipped":
+                reviews.settle(connection, project, label_set, reviews.retract([document]), [after])
+            if after.final.state in OPEN_STATES or checked:
+                queue.release(connection, user.id, document.id, skipped=review.status == "skipped")
     return len(after.reviews)
 
 

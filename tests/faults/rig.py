@@ -156,6 +156,7 @@ class Annotators:
         stored = select(tables.reviews.c.document_id, tables.reviews.c.repeat_key)
         rows = self._rig.read(lambda connection: connection.execute(stored).all())
         assert sorted(map(tuple, rows)) == sorted(self.acknowledged)
+        assert len(dict(rows)) == len(rows), "a document went to two people"
         assert {status for status, _ in self.refusals} <= {503}
 
     def wait_for_more(self):
