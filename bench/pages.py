@@ -1,6 +1,6 @@
 """Time every page and every GET of the API in a large project, over HTTP, and watch the server's memory.
 
-python -m bench.pages CORPORA builds a site with `bench.large_site` on each database. The routes come from
+`bench.million` runs it on a site of `bench.large_site`, on each database. The routes come from
 the application's own map, and those that take a filter or a search are asked in many ways. A time is the
 median of three requests. It needs Linux, which keeps a process's peak memory.
 """
@@ -8,10 +8,8 @@ median of three requests. It needs Linux, which keeps a process's peak memory.
 import json
 import re
 import statistics
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 from urllib.parse import urlencode
@@ -20,9 +18,7 @@ import click
 import requests
 
 from bench import large_site
-from bench.corpora import ARGUMENT
 from bench.large_site import ADMIN, ANNOTATORS, PROJECT
-from bench.results import table
 from spanloop.server.access import RULES
 from spanloop.server.app import create_app
 from spanloop.store.filters import Show
@@ -237,28 +233,3 @@ def measure(site: Installation, *, transfers: bool = True) -> tuple[list[Timing]
         path = f"{PAGES}/search?{urlencode({'search': text, 'show': 'all'})}"
         figures[f"Search: {name}"] = f"{times[path]:,.0f} ms"
     return timings, figures
-
-
-@click.command(help=__doc__)
-@click.argument("corpora", type=ARGUMENT)
-@click.option("--documents", default=1_000_000, show_default=True)
-@click.option("--reviewed", default=0.1, show_default=True, help="The share that has reviews.")
-@click.option("--only", multiple=True, type=click.Choice(["SQLite", "PostgreSQL"]))
-def main(corpora: Path, documents: int, reviewed: float, only: tuple[str, ...]) -> None:
-    columns, slowest = {}, []
-    for database in only or ("SQLite", "PostgreSQL"):
-        with ExitStack() as stack:
-            folder = stack.enter_context(tempfile.TemporaryDirectory())
-            url = "" if database == "SQLite" else stack.enter_context(services.postgresql(True)) + "postgres"
-            site = Installation(folder, SPANLOOP_DATABASE_URL=url, **large_site.NEVER)
-            stack.callback(site.close)
-            large_site.build(site, corpora, documents, reviewed)
-            timings, columns[database] = measure(site)
-        slowest += [[database, f"`{each.path}`", f"{each.ms:,.0f} ms"] for each in sorted(timings)[:-9:-1]]
-    rows = [[row, *(column[row] for column in columns.values())] for row in columns[database]]
-    click.echo(table([f"{documents:,} documents", *columns], rows))
-    click.echo(f"\n{table(['', 'the slowest', 'median'], slowest)}")
-
-
-if __name__ == "__main__":
-    main()

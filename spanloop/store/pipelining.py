@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 
 @contextmanager
 def pipelined(connection: Connection) -> Iterator[None]:
-    """For writes made under a lock that others wait for. Their row counts are unknown, and errors come late."""
+    """For writes under a lock that others wait for. Their row counts are unknown, and errors come late."""
     if connection.dialect.name != "postgresql":
         yield
         return
