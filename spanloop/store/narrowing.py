@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, asc, desc, literal, select
+from sqlalchemy import ColumnElement, Connection, asc, desc, false, func, literal, select
 
 from spanloop.store import totals
 from spanloop.store.columns import RowId
@@ -28,10 +28,11 @@ def within(document_id: ColumnElement[Any], ids: range) -> ColumnElement[bool]:
 
 def for_latest(connection: Connection, project_id: int) -> ColumnElement[bool]:
     """Narrows a search for a project's latest reviews. If it has few, all are fetched and sorted."""
-    has_few = totals.verdicts(connection, project_id).total() <= _MOST_SORTED
-    return within(
-        reviews.c.document_id if has_few else reviews.c.document_id + 0, id_range(connection, project_id)
-    )
+    near = within(reviews.c.document_id, id_range(connection, project_id))
+    if totals.verdicts(connection, project_id).total() <= _MOST_SORTED:
+        return near
+    # Wrapped so, it leads to no index, and PostgreSQL expects enough rows to walk back from the newest.
+    return func.coalesce(near, false())
 
 
 def has(document_id: ColumnElement[Any], *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
