@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run run-rq test lint
+.PHONY: run run-rq test lint bench bench-speed bench-accuracy
 
 run: .venv/installed
 	$(BIN)/spanloop serve --port $(PORT)
@@ -12,6 +12,35 @@ run-rq: .venv/installed
 
 test: lint
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+# docs/performance.md says what CORPORA must hold, and how long these take.
+BENCH = $(BIN)/python -m bench
+corpora = $(or $(CORPORA),$(error Name the folder of corpora: make $@ CORPORA=FOLDER))
+
+bench:
+	$(MAKE) -j1 bench-speed bench-accuracy
+
+bench-speed: .venv/installed-dev
+	$(BENCH).server $(corpora)/wikigold/train.jsonl
+	$(BENCH).million $(corpora)
+	$(BENCH).prediction $(corpora)
+	$(BENCH).rescoring $(corpora)
+	$(BENCH).rounds $(corpora)
+	$(BENCH).screen --documents 2000
+	$(BENCH).formats time
+	$(BENCH).pdfs long --source $(corpora)/kleister-nda/pdfs
+
+bench-accuracy: .venv/installed-dev
+	$(BENCH).accuracy $(corpora)
+	$(BENCH).thorough $(corpora) --seconds 330
+	$(BENCH).sentiment $(corpora) --seconds 330
+	$(BENCH).loop $(corpora) --seeds 1
+	OMP_NUM_THREADS=1 $(BENCH).fields $(corpora) --seconds 720
+	$(BENCH).sources taught $(corpora)
+	$(BENCH).sources loop $(corpora) none teacher --minutes 5
+	$(BENCH).sources loop $(corpora) none poor --encoder sentence-transformers/all-MiniLM-L6-v2
+	$(BENCH).sources receipts $(corpora)
+	$(BENCH).mistakes $(corpora)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -1,11 +1,12 @@
 """What each release stored opens whole.
 
 tests/released/VERSION.zip holds a home folder that the release made from `tests.travel`, with a tiny encoder,
-and in expected.json what that release exported and predicted from it. Add one for each release that changes
-the schema or the model's format, and never rebuild one.
+its backup, and in expected.json what that release exported and predicted from it. Add one for each release
+that changes the schema or a format, and never rebuild one.
 """
 
 import json
+from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -13,15 +14,19 @@ import pytest
 
 import spanloop
 from spanloop import trained
+from spanloop.backups import restore
 from spanloop.model import boundary
 from spanloop.settings import Settings
 from spanloop.site import open_site
 from spanloop.store import projects
 from spanloop.worker.jobs import run_attended
+from tests.counting import check_running_counts
 from tests.projects import add_records, ask, exported, make_project
 
+RELEASES = sorted(Path(__file__).parent.glob("released/*.zip"))
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("released/*.zip")), ids=lambda path: path.stem)
+
+@pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
 def expected(request, tmp_path):
     with ZipFile(request.param) as archive:
         archive.extractall(tmp_path)
@@ -32,6 +37,7 @@ def expected(request, tmp_path):
 def site(expected, tmp_path):
     site = open_site(Settings(home=tmp_path / "home"))
     yield site
+    check_running_counts(site)
     site.database.close()
 
 
@@ -54,3 +60,16 @@ def test_training_goes_on_from_its_model(site):
     # Its encoder's folder is gone, so this can only work from the stored weights.
     assert run_attended(site, project.id, "train", {}, lambda *_: None).result == {"model": 2}
     assert trained.load_live(site, project.id).encoder_name == "tiny"
+
+
+@pytest.mark.parametrize(
+    "expected", RELEASES[1:], indirect=True, ids=lambda path: path.stem
+)  # 0.1.0 made none
+def test_its_backup_is_restored(expected, database_url, tmp_path):
+    settings = Settings(home=tmp_path / "restored", database_url=database_url)
+    restore(tmp_path / "backup.zip", settings, lambda *_: None)
+    with closing((site := open_site(settings)).database):
+        project = ask(site, projects.by_name, "trips")
+        assert exported(site, project, everything=True) == expected["export"]
+        assert trained.load_live(site, project.id).encoder_name == "tiny"
+        check_running_counts(site)

@@ -118,7 +118,9 @@ def _rows(hidden: bool) -> CompoundSelect[*tuple[Any, ...]]:
     """Of three tables in one query, since every request for a document or a save needs them all."""
 
     def part(table: Table, name: Any, listed: Any, fate: Any, merged_into: Any) -> Select[*tuple[Any, ...]]:
-        query = select(literal_column(f"'{table.name}'"), table.c.id, name, listed, fate, merged_into)
+        query: Select[*tuple[Any, ...]] = select(
+            literal_column(f"'{table.name}'"), table.c.id, name, listed, fate, merged_into
+        )
         query = query.where(table.c.project_id == bindparam("project"))
         return query if hidden or table is attributes else query.where(visible(table))
 
