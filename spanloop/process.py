@@ -17,6 +17,12 @@ def tune() -> None:
     atexit.register(gc.freeze)  # or exiting takes a second, once torch is loaded
 
 
+def settle_in() -> None:
+    """For the server, once it is loaded. Garbage is then sought among few objects, and so often."""
+    gc.freeze()
+    gc.set_threshold(2000)
+
+
 def step_back() -> None:
     """Let annotators' requests have the processor first. Threads and children started later inherit it."""
     os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), _NICENESS))

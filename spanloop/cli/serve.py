@@ -1,10 +1,9 @@
-import gc
 from contextlib import nullcontext
 from importlib import import_module
 
 import click
 
-from spanloop import accounts
+from spanloop import accounts, process
 from spanloop.cli.terminal import show_log
 from spanloop.settings import DEFAULT_PORT
 from spanloop.site import open_site
@@ -42,5 +41,5 @@ def command(host: str, port: int) -> None:
             click.echo(f"Sign in as {admin.name} with this one-time link: {link}")
         else:
             click.echo("Forgotten your password? `spanloop user link NAME` prints a one-time sign-in link.")
-        gc.freeze()  # what is loaded by now stays, and walking it would hold up every request
+        process.settle_in()
         server.run()
