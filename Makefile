@@ -21,6 +21,7 @@ bench:
 	$(MAKE) -j1 bench-speed bench-accuracy
 
 bench-speed: .venv/installed-dev
+	$(BIN)/python -c 'import en_core_web_sm' 2>/dev/null || $(BIN)/python -m spacy download en_core_web_sm
 	$(BENCH).server $(corpora)/wikigold/train.jsonl
 	$(BENCH).million $(corpora)
 	$(BENCH).prediction $(corpora)

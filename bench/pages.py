@@ -92,6 +92,7 @@ class Visitor(requests.Session):
             response = self.get(path)
             times.append(1000 * (time.perf_counter() - started))
             check(response.ok or NOT_THERE.search(path), f"{path} answered {response.status_code}")
+            check("/sign-in" in path or "/sign-in" not in response.url, f"{path} led to the sign-in page")
         return Timing(statistics.median(times), times[0], self.name, path)
 
     def finished(self, response: requests.Response) -> int:
@@ -169,6 +170,7 @@ def routes(site: Installation, values: dict[str, dict[str, Any]]) -> Iterator[tu
 def check_searches(admin: Visitor) -> None:
     for name, text in SEARCHES.items():
         found = admin.get(f"{API}/search", params={"search": text}).json()["items"]
+        check(found or text in ("zzyzy", "the of and"), f"{name}: nothing was found")
         hits = {" ".join(hit["text"].lower().split()) for result in found for hit in result["hits"]}
         pattern = re.escape(text.lower()).replace(r"\*", r"\w*")
         check(all(re.fullmatch(pattern, hit) for hit in hits), f"{name}: a wrong hit in {hits}")

@@ -151,7 +151,7 @@ def check_agreement(found: Found, expected: Found) -> None:
 
 
 def on_gpu(examples: Sequence[Example]) -> list[object]:
-    """Speed does not depend on the weights, so both networks get random ones, and need no download.
+    """Speed does not depend on the weights, so both get random ones, and only their tokenizers are fetched.
 
     Ours is then trained, so that it has about the real number of spans to read out.
     """

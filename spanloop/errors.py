@@ -25,5 +25,9 @@ class ModelError(SpanloopError):
     """An encoder or a saved model can't be loaded or run."""
 
 
+class ShortOfMemoryError(ModelError):
+    """The model may well be whole."""
+
+
 class UnavailableError(SpanloopError):
     """The database or a worker can't be reached, or has no room. The same request may work later."""

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spanloop.errors import ModelError
+from spanloop.errors import ModelError, ShortOfMemoryError
 from spanloop.fields.live import answerer_of
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.inference import predict
@@ -50,6 +50,8 @@ def damage(site: Site, project_id: int) -> str | None:
     """What is wrong with the live model, if anything."""
     try:
         load_checked(site, *find_live(site, project_id))
+    except ShortOfMemoryError:
+        raise
     except ModelError as error:
         return str(error)
     return None

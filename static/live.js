@@ -6,6 +6,7 @@ export {};
 const POLL_MILLISECONDS = 1000;
 const FAILURES_WORTH_TELLING = 2;
 const UNREACHABLE = "The server can’t be reached. This page will catch up when it is back.";
+const OUT_OF_DATE = "This page can’t be kept up to date. Reload it to see why.";
 
 let failures = 0;
 
@@ -18,7 +19,9 @@ async function fetchPage(url) {
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (response.ok) return page;
   const cause = response.status === 503 && page.querySelector("[role=alert]")?.textContent;
-  throw cause ? new Unavailable(cause) : new Error(response.statusText);
+  if (cause) throw new Unavailable(cause);
+  // From 502 on, a proxy answers in the server's place.
+  throw response.status < 502 ? new Unavailable(OUT_OF_DATE) : new Error(response.statusText);
 }
 
 /**

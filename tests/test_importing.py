@@ -17,6 +17,7 @@ from spanloop.labelling import rename_label
 from spanloop.store import imports, jobs, labels, tables, totals
 from tests.projects import (
     add_records,
+    ask,
     exported,
     make_project,
     make_user,
@@ -267,3 +268,19 @@ def test_a_history_reaches_a_known_document_whole_and_undoes_nothing_later(site)
 
     review(site, source, person, document, [])
     assert add_records(site, source, history).reviews == add_records(site, target, history).reviews == 0
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)  # SQLite has one writer at a time
+def test_a_review_saved_while_an_import_reviews_the_same_document_counts_once(site, monkeypatch):
+    project, person = make_project(site, [{"id": 1, "text": TEXT}]), make_user(site)
+    (document,) = stored_documents(site, project)
+    insert_many = imports.insert_many
+
+    def after_a_save(connection, table, rows):
+        if table is tables.reviews and rows:
+            review(site, project, person, document.id, [ADA])
+        insert_many(connection, table, rows)
+
+    monkeypatch.setattr(imports, "insert_many", after_a_save)
+    add_records(site, project, [{"id": 1, "text": TEXT, "spans": [ADA]}])
+    assert ask(site, totals.work_of, project.id, person.id).reviewed == 1

@@ -6,6 +6,7 @@ that changes the schema or a format, and never rebuild one.
 """
 
 import json
+import sqlite3
 from contextlib import closing
 from pathlib import Path
 from zipfile import ZipFile
@@ -19,7 +20,7 @@ from spanloop.model import boundary
 from spanloop.settings import Settings
 from spanloop.site import open_site
 from spanloop.store import projects
-from spanloop.worker.jobs import run_attended
+from spanloop.worker.jobs import run_attended, run_job
 from tests.counting import check_running_counts
 from tests.projects import add_records, ask, exported, make_project
 
@@ -73,3 +74,18 @@ def test_its_backup_is_restored(expected, database_url, tmp_path):
         assert exported(site, project, everything=True) == expected["export"]
         assert trained.load_live(site, project.id).encoder_name == "tiny"
         check_running_counts(site)
+
+
+@pytest.mark.parametrize("expected", RELEASES[1:2], indirect=True, ids=lambda path: path.stem)
+def test_a_deletion_that_was_waiting_goes_ahead(expected, tmp_path):
+    asked = {"operation": "DeleteDocuments", "arguments": {"runs": [[2, 4], [7, 7]], "keep_models": True}}
+    with closing(sqlite3.connect(tmp_path / "home/spanloop.db")) as connection, connection:
+        connection.execute(
+            "UPDATE jobs SET kind = 'curate', state = 'queued', finished_at = NULL, parameters = ? "
+            "WHERE id = 2",
+            [json.dumps(asked)],
+        )
+    with closing((site := open_site(Settings(home=tmp_path / "home"))).database):
+        run_job(site, 2)
+        left = exported(site, ask(site, projects.by_name, "trips"), everything=True)
+    assert left == [record for at, record in enumerate(expected["export"], 1) if at not in (2, 3, 4, 7)]

@@ -10,7 +10,7 @@ from redis import Redis, RedisError
 
 from spanloop import trained
 from spanloop.activity import worker_problem
-from spanloop.errors import SpanloopError
+from spanloop.errors import ShortOfMemoryError, SpanloopError
 from spanloop.model.hardware import best_device, describe, has_bfloat16, has_int8
 from spanloop.site import Site, open_site
 from spanloop.store import jobs, projects
@@ -74,7 +74,11 @@ def _live_models(site: Site) -> Iterator[Finding]:
     with site.database.read() as connection:
         with_models = [project for project in projects.listing(connection) if project.live_model]
     for project in with_models:
-        if damage := trained.damage(site, project.id):
+        try:
+            damage = trained.damage(site, project.id)
+        except ShortOfMemoryError as error:
+            damage = str(error)
+        if damage:
             yield "fault", f"Project {project.name}: {damage}"
         else:
             yield "ok", f"Project {project.name}: model {project.live_model} loads and predicts."

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from spanloop import disk, schedule
+from spanloop import disk, schedule, upkeep
 from spanloop.errors import ModelError, SpanloopError, UnavailableError
 from spanloop.site import Site
 from spanloop.store import jobs
@@ -68,6 +68,7 @@ def run_attended(
     """Run a job in this process, once the project's running one of that kind has ended."""
     while True:
         schedule.take_back_silent_jobs(site.database)
+        upkeep.discard_dead_imports(site)  # there may be no worker to do it
         with site.database.write() as connection:
             job = jobs.start_attended(connection, project_id, kind, parameters)
         if job:

@@ -84,7 +84,9 @@ def _score_shard(
     places = dict(zip(texts, STRATEGIES[run.site.settings.ranking](candidates, context), strict=True))
 
     def save_answers(connection: Connection, ids: Sequence[int]) -> None:
-        reviewing.save_answers(connection, project.id, {key: answers[key] for key in ids})
+        saved = reviewing.save_answers(connection, project.id, {key: answers[key] for key in ids})
+        for key in set(ids).difference(saved):
+            del places[key]  # it stays stale, and comes again
 
     def save(connection: Connection, ids: Sequence[int]) -> None:
         scored = {key: (predictions[key], places[key].priority) for key in ids}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from spanloop import assessing, promotion, schedule, trained
 from spanloop.assessing import Assessment, Basis
 from spanloop.attributes import learnable
-from spanloop.errors import ModelError
+from spanloop.errors import ModelError, ShortOfMemoryError
 from spanloop.fields import measuring
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.encoders import larger_encoder
@@ -51,6 +51,8 @@ def perform(run: Run) -> None:
     run.report(None, f"loading {encoder}, which is downloaded the first time")
     try:
         model, damaged = _live_model(run, snapshot), None
+    except ShortOfMemoryError:
+        raise
     except ModelError:  # mended by training from the encoder again
         model, damaged = None, snapshot.live
     rival = _measure(run, model, snapshot) if model else None

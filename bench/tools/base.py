@@ -79,7 +79,7 @@ class Tool(ABC):
 
     @abstractmethod
     def annotator(self, name: str, project: Any) -> Callable[[SpansOf], Rounds]:
-        """Sign a new person in. The result makes the requests that the labelling page makes."""
+        """Sign a new person in. The result makes its page's requests, from a save to the next text."""
 
     def start(self) -> None:
         self.launch()

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import time
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
@@ -40,9 +41,19 @@ class Doccano(Tool):
 
     def launch(self) -> None:
         self.spawn(self._programs / "doccano", "task")
-        # What `doccano webserver` runs on two cores, but that listens on every address.
+        # What `doccano webserver` runs, but that listens on every address.
+        workers = 2 * os.cpu_count() + 1
         [backend] = self._programs.parent.glob("lib/*/site-packages/backend")
-        options = ("--bind", f"127.0.0.1:{self.port}", "--workers", 5, "--timeout", 0, "--chdir", backend)
+        options = (
+            "--bind",
+            f"127.0.0.1:{self.port}",
+            "--workers",
+            workers,
+            "--timeout",
+            0,
+            "--chdir",
+            backend,
+        )
         self.spawn(self._programs / "gunicorn", *options, "config.wsgi")
 
     def set_up(self) -> None:
@@ -118,8 +129,10 @@ class Doccano(Tool):
             fetch_marks(example)
             return example
 
+        positions = count()  # after a failed request, the person goes on with the next document
+
         def rounds(spans_of: SpansOf) -> Rounds:
-            for position in count():
+            for position in positions:
                 example = fetch(position)
                 yield example["id"]
                 for span in spans_of(example["text"]):

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from uuid import uuid4
 
 from bench.tools.base import Browser, Record, Rounds, SpansOf, Tool, as_lines
 
@@ -65,9 +66,13 @@ class Spanloop(Tool):
 
 
 def rounds(browser: Browser, project: str, spans_of: SpansOf) -> Rounds:
+    """The screen has the next document already, so a person waits for neither request."""
+    done: list[int] = []
     while True:
-        view = browser.post(f"{project}/next", json={}).json()
+        view = browser.post(f"{project}/next", json={"exclude": done}).json()
         yield view["document"]
+        done = [view["document"]]
+        review = {"document": view["document"], "spans": spans_of(view["text"]), "seconds": 3}
         browser.post(
-            f"{project}/reviews", json={"document": view["document"], "spans": spans_of(view["text"])}
+            f"{project}/reviews", json=review | {"key": str(uuid4()), "base_revision": view["revision"]}
         )

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 from spanloop.curating import traces
 from spanloop.curating.operation import OnProgress, Operation, Outcome, in_batches
 from spanloop.curating.unlearning import unlearn
-from spanloop.errors import ConflictError, InputError, NotFoundError
+from spanloop.errors import ConflictError, InputError, NotFoundError, UnavailableError
 from spanloop.fields.undoing import undo_values
 from spanloop.site import Site
 from spanloop.store import (
@@ -90,8 +90,15 @@ class Deletion(Operation):
         try:
             message = self.delete(site, project_id, on_progress)
         finally:
-            is_clean = erasing.scrub(site.database)
-        return Outcome(message=message if is_clean else f"{message}\n{_STILL_READ}")
+            notes = _scrub(site)
+        return Outcome(message="\n".join([message, *notes]))
+
+
+def _scrub(site: Site) -> list[str]:
+    try:
+        return [] if erasing.scrub(site.database) else [_STILL_READ]
+    except UnavailableError as error:  # trying the job again would only fill the disk again
+        return [f"The database's files keep a copy until the next deletion. {error}"]
 
 
 class DeleteDocuments(Deletion):

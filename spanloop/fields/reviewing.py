@@ -33,8 +33,11 @@ _EXAMPLES = {
 
 def save_answers(
     connection: Connection, project_id: int, answers: Mapping[int, Mapping[str, Answer]], generation: int = 0
-) -> None:
-    """A document takes its place by its least certain open field, and a held-out one by chance."""
+) -> list[int]:
+    """A document takes its place by its least certain open field, and a held-out one by chance.
+
+    Returns those that were saved, which leaves out any that someone else is changing.
+    """
     label_set, declared = labels.load(connection, project_id), fields.load(connection, project_id)
     rows = {}
     # Whoever changes a known value writes the document's row, and then mends its answers. So locking these
@@ -48,6 +51,7 @@ def save_answers(
             open_ones = [random.Random(document.fingerprint).random()]
         rows[document.id] = own, min(open_ones, default=None)
     field_answers.save(connection, label_set, rows, generation)
+    return list(rows)
 
 
 def reorder(connection: Connection, label_set: LabelSet, document_ids: Sequence[int]) -> None:

@@ -207,7 +207,9 @@ class Staging:
         for key, record in records.items():
             if record.pdf:
                 pdfs.add(connection, ids[key], record.pdf)
-        self._write_reviews(connection, [(ids[key], *each) for key, own in given.items() for each in own])
+        self._write_reviews(
+            connection, [(ids[key], *each) for key, own in given.items() for each in own], set(ids.values())
+        )
         self._write_suggestions(connection, {ids[key]: record for key, record in records.items()})
 
     def _document_row(self, key: str, record: Record, given: Sequence[Review]) -> dict[str, Any]:
@@ -267,7 +269,9 @@ class Staging:
                 stored[str(record.id)] = replace(
                     document, reviews=[*document.reviews, *(each[0] for each in news)]
                 )
-        self._write_reviews(connection, given)
+        self._write_reviews(
+            connection, given, {each.id for each in stored.values() if each.import_id == self.id}
+        )
         self._write_suggestions(connection, {stored[str(record.id)].id: record for record in records})
 
     def _note_repeat(self, record: Record, document: Document) -> None:
@@ -281,7 +285,9 @@ class Staging:
             self.own_held_out = True
             self.to_hold_out.add(document.fingerprint)
 
-    def _write_reviews(self, connection: Connection, given: list[tuple[int, Review, bool]]) -> None:
+    def _write_reviews(
+        self, connection: Connection, given: list[tuple[int, Review, bool]], own: set[int]
+    ) -> None:
         rows = []
         for document_id, review, covers_all in given:
             coverage_id = self._coverage_id(connection, review, covers_all)
@@ -291,7 +297,7 @@ class Staging:
             if review.status == "done":
                 self.report.reviews += 1
                 self.report.spans += len(review.spans)
-        imports.add_reviews(connection, self.id, rows)
+        imports.add_reviews(connection, self.id, rows, own)
 
     def _coverage_id(self, connection: Connection, review: Review, covers_all: bool) -> int | None:
         if review.covered is None:

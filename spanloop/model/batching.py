@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import torch
 
-from spanloop.errors import ModelError
+from spanloop.errors import ShortOfMemoryError
 
 Result = TypeVar("Result")
 
@@ -38,18 +38,18 @@ class TokenBudget:
             try:
                 return work()
             except (MemoryError, RuntimeError) as error:
-                if not _is_out_of_memory(error):
+                if not is_out_of_memory(error):
                     raise
             # Only here, past the handler, has the traceback let go of the failed attempt's tensors.
             torch.cuda.empty_cache()
             if self.tokens <= SMALLEST_BUDGET:
-                raise ModelError(
+                raise ShortOfMemoryError(
                     "The model ran out of memory even on the smallest batch. "
                     "Free some memory, choose a smaller encoder, or split very long documents."
                 )
             self.tokens //= 2
 
 
-def _is_out_of_memory(error: Exception) -> bool:
+def is_out_of_memory(error: Exception) -> bool:
     # On the CPU, torch raises a plain RuntimeError that names its allocator.
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error)

@@ -3,6 +3,7 @@
 Shapes: B texts or windows, T words, S subwords, H hidden size, K tags, V values of all attributes.
 """
 
+import logging
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +15,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from spanloop.errors import ModelError
+from spanloop.errors import ModelError, ShortOfMemoryError
 from spanloop.model import folder as saved
 from spanloop.model.batching import TokenBudget, batches_by_length
 from spanloop.model.calibration import Calibration
@@ -155,7 +156,7 @@ class BoundaryModel(nn.Module):
         try:
             self.to(device)
         except torch.OutOfMemoryError as error:
-            raise ModelError(
+            raise ShortOfMemoryError(
                 f"The encoder {self.encoder_name} doesn't fit in the GPU's free memory. Free some, choose a "
                 'smaller encoder, or set CUDA_VISIBLE_DEVICES="" to use the CPU.'
             ) from error
@@ -177,9 +178,13 @@ class BoundaryModel(nn.Module):
         """Made at the first prediction, in about the time that fifty sentences then take."""
         text = [tokenize(self.tokenizer, TRIAL_TEXT)]
         weights = self.head[:, : -len(Shape) - 1]
-        twin = int8_twin(self.encoder, lambda encoder: self._score_subwords(encoder, text, weights))
-        if twin:
-            fuse_attention(twin)
+        try:
+            twin = int8_twin(self.encoder, lambda encoder: self._score_subwords(encoder, text, weights))
+            if twin:
+                fuse_attention(twin)
+        except (AttributeError, RuntimeError, TypeError) as error:  # torch makes no promise for these kernels
+            logging.getLogger(__name__).warning("Predicting without int8, which is slower: %s", error)
+            return None
         return twin
 
     def __getstate__(self) -> dict[str, Any]:

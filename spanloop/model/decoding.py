@@ -75,7 +75,8 @@ def decode(
 def _collector_paused() -> Iterator[None]:
     """Results hold no cycles, yet so many new objects would have Python search all of torch's for some."""
     was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled:  # or we might undo another thread's enabling, for good
+        gc.disable()
     try:
         yield
     finally:

@@ -13,8 +13,9 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from spanloop.errors import ModelError
+from spanloop.errors import ModelError, ShortOfMemoryError
 from spanloop.manifest import MANIFEST
+from spanloop.model.batching import is_out_of_memory
 from spanloop.model.calibration import Evidence
 
 FORMAT = 2
@@ -98,6 +99,8 @@ def reading(file: Path) -> Iterator[Path]:
     try:
         yield file
     except Exception as error:
+        if is_out_of_memory(error):
+            raise ShortOfMemoryError(f"There is not enough free memory to load {file}. Free some.") from error
         raise ModelError(
             f"The model in {file.parent} is damaged: {file.name} can't be read "
             f"({type(error).__name__}: {error}). Restore the folder, or train again."

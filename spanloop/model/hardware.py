@@ -25,7 +25,8 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def has_int8(device: torch.device) -> bool:
     """Whether oneDNN has quick kernels for 8-bit integers here. On a GPU, bf16 is quick enough."""
-    return device.type == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    is_quick = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return device.type == "cpu" and is_quick and bool(torch.backends.mkldnn.is_available())  # type: ignore[no-untyped-call]
 
 
 def describe(device: torch.device, in_bfloat16: bool) -> str:

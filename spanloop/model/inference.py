@@ -1,5 +1,6 @@
 """From texts to suggestions, alternatives and entropy."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -113,8 +114,10 @@ def _read_scores(
 
 def _tokenize_ahead(tokenizer: Tokenizer, batches: Sequence[Sequence[str]]) -> Iterator[Tokenized]:
     """While the caller works on one batch, a thread prepares the next ones, mostly without Python's lock."""
+    # An executor refuses work once the main thread has returned, though a program may go on in others.
+    is_worth_it = len(batches) > 1 and threading.main_thread().is_alive()
     with ThreadPoolExecutor(1) as thread:
-        yield from thread.map(lambda texts: tokenize(tokenizer, *texts), batches)
+        yield from (thread.map if is_worth_it else map)(lambda texts: tokenize(tokenizer, *texts), batches)
 
 
 def _chunks(texts: Iterable[str], device: str) -> Iterator[list[str]]:

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select, update
@@ -70,8 +70,9 @@ def add_documents(
     return ids
 
 
-def add_reviews(connection: Connection, import_id: int, rows: list[dict[str, Any]]) -> None:
-    with totals.REVIEWS.changing(connection, list({row["document_id"] for row in rows})):
+def add_reviews(connection: Connection, import_id: int, rows: list[dict[str, Any]], own: Set[int]) -> None:
+    """`own` holds the import's own documents. Older ones are counted at its commit, under the lock."""
+    with totals.REVIEWS.changing(connection, list({row["document_id"] for row in rows} & own)):
         insert_many(connection, reviews, [row | {"import_id": import_id} for row in rows])
 
 

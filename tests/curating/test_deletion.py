@@ -9,7 +9,7 @@ from spanloop import uploads
 from spanloop.curating import deletion
 from spanloop.curating.bulk import LabelHits
 from spanloop.curating.deletion import DeleteDocuments, DeleteProject, UndoImport, chosen_ids
-from spanloop.errors import ConflictError, InputError
+from spanloop.errors import ConflictError, InputError, UnavailableError
 from spanloop.importing.options import ImportFile, ImportRequest
 from spanloop.store import import_log, jobs, labels, models, projects, vocabulary
 from spanloop.store.filters import Filter
@@ -168,3 +168,14 @@ def test_an_undone_import_leaves_the_project_as_it_was_and_can_be_made_again(sit
         run(site, project, undo)
     assert add_records(site, project, wrong).new_labels == ["JUNK"]
     assert list(ask(site, labels.load, project.id).ids) == ["PER", "LOC", "JUNK"]
+
+
+def test_a_deletion_that_has_no_room_to_rewrite_the_files_ends_and_says_so(site, monkeypatch):
+    def full(_):
+        raise UnavailableError("The disk is full.")
+
+    monkeypatch.setattr(deletion.erasing, "scrub", full)
+    project = make_project(site, plain_texts(2))
+    outcome = DeleteDocuments.of(ids_of(site, project)[:1]).perform(site, project.id, lambda *_: None)
+    assert outcome.message.startswith("Deleted 1 document.\nThe database's files keep a copy")
+    assert len(ids_of(site, project)) == 1

@@ -100,3 +100,10 @@ def test_a_real_encoder_is_rounded_and_stays_close(trained):
     model.move_to(torch.device("cpu"))
     model.in_bfloat16 = False
     assert 0 < error(scores_of(model, predicting=True), scores_of(model, predicting=False)) < 0.03
+
+
+def test_a_torch_without_these_kernels_predicts_in_fp32(rounded, tiny_encoders, monkeypatch, caplog):
+    model = rounded(next(iter(tiny_encoders)))
+    monkeypatch.setattr(torch.ops, "onednn", object())
+    assert_close(scores_of(model, predicting=True), scores_of(model, predicting=False))
+    assert "without int8" in caplog.text

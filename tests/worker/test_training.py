@@ -7,6 +7,7 @@ import pytest
 
 from spanloop import activity, schedule, trained
 from spanloop.errors import SpanloopError
+from spanloop.model import folder
 from spanloop.store import browsing, jobs, labels, models, predictions, rescoring
 from spanloop.worker import training, turns
 from spanloop.worker.jobs import run_attended, run_job
@@ -189,3 +190,16 @@ def test_mending_leaves_a_whole_model_alone_and_replaces_one_that_only_fails_in_
     shutil.rmtree(folder)
     model.save(folder)
     assert "model 1 is damaged" in train(site, project).message
+
+
+def test_a_shortage_of_memory_is_not_taken_for_damage(site, project, monkeypatch):
+    train(site, project)
+
+    def exhausted(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(folder, "safe_open", exhausted)
+    for parameters in ({}, schedule.MENDING):
+        with pytest.raises(SpanloopError, match="not enough free memory"):
+            train(site, project, **parameters)
+    assert reloaded(site, project).live_model == 1
