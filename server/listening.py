@@ -6,7 +6,7 @@ from typing import Any
 
 from waitress.server import create_server
 
-from spanloop import limits
+from spanloop import limits, process
 from spanloop.errors import InputError
 from spanloop.site import Site
 
@@ -30,13 +30,16 @@ def listen(site: Site, host: str, port: int) -> tuple[Any, str]:
         {"trusted_proxy": proxy, "trusted_proxy_headers": "x-forwarded-for"} if proxy else {}
     )
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every request that waits
+    app = create_app(site)
+    process.settle_in()
     server: Any = create_server(
-        create_app(site),
+        app,
         sockets=[listener],
         threads=16,
         connection_limit=900,
         asyncore_use_poll=True,
         max_request_body_size=limits.UPLOAD_BYTES,
+        outbuf_high_watermark=2 * 1024**2,  # a download may hold this much memory
         ident="Spanloop",
         **forwarding,
     )

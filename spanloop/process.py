@@ -1,10 +1,13 @@
 """How our own processes are set up. A program that only imports the library is left as it is."""
 
 import atexit
+import ctypes
 import gc
 import os
+import platform
 
 _NICENESS = 5
+_M_ARENA_MAX = -8
 
 
 def tune() -> None:
@@ -18,8 +21,11 @@ def tune() -> None:
 
 
 def settle_in() -> None:
-    """For the server, once it is loaded. Garbage is then sought among few objects, and so often."""
-    gc.freeze()
+    """Keep the server small. Call it once everything is loaded, and before any thread starts."""
+    # glibc would give each thread a heap of its own, which keeps all that the thread has ever needed.
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    gc.freeze()  # garbage is then sought among few objects, so it can be sought often
     gc.set_threshold(2000)
 
 

@@ -3,7 +3,7 @@ from importlib import import_module
 
 import click
 
-from spanloop import accounts, process
+from spanloop import accounts
 from spanloop.cli.terminal import show_log
 from spanloop.settings import DEFAULT_PORT
 from spanloop.site import open_site
@@ -41,5 +41,4 @@ def command(host: str, port: int) -> None:
             click.echo(f"Sign in as {admin.name} with this one-time link: {link}")
         else:
             click.echo("Forgotten your password? `spanloop user link NAME` prints a one-time sign-in link.")
-        process.settle_in()
         server.run()
