@@ -59,6 +59,9 @@ class FinalLabels:
         )
 
 
+_UNLABELLED = FinalLabels("unlabelled", details=MappingProxyType({}))
+
+
 def latest_verdicts(reviews: Sequence[Review]) -> dict[int | None, Review]:
     """Each author's last word, from reviews given oldest first. A skip is no verdict."""
     finished: dict[int | None, Review] = {}
@@ -97,11 +100,13 @@ def final_labels(
 
     Of a document that goes to several people, nothing is known from its first reading until its last.
     """
+    if not reviews:
+        return _UNLABELLED
     rulings = [index for index, review in enumerate(reviews) if review.ruling and review.status == "done"]
     # A ruling answers the flags that came before it, but not a later one.
     latest = latest_verdicts(reviews[rulings[-1] :] if rulings else reviews)
     if not latest:
-        return FinalLabels("unlabelled")
+        return _UNLABELLED
     if people > 1 and 0 < len(readers(reviews)) < people and not readers(reviews[index] for index in rulings):
         return FinalLabels("waiting")
     if any(review.status == "flagged" for review in latest.values()):

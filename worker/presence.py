@@ -15,7 +15,7 @@ from spanloop.store import jobs, workers
 
 from .run import log
 
-POLL_SECONDS = {"interactive": 0.04, "batch": 0.25}
+POLL_SECONDS = {"interactive": 0.04, "batch": 0.1}
 _SCHEDULE_SECONDS = 0.5
 _CHECK_IN_SECONDS = 3
 _TIDY_SECONDS = 5

@@ -17,10 +17,10 @@ from spanloop.store import imports
 from spanloop.store.database import Database
 from spanloop.wording import counted
 
-_BATCH_RECORDS = 4000
-_BATCH_CHARACTERS = 1_000_000
+_BATCH_RECORDS = 12_000  # every commit rewrites much of the queue's index, whose order is random
+_BATCH_CHARACTERS = 2_000_000
 _BATCH_FILE_BYTES = 16 * 1024**2
-_REFRESH_AFTER_BATCHES = frozenset(2 * 4**power for power in range(12))
+_REFRESH_AFTER_BATCHES = frozenset(4**power for power in range(12))
 
 
 def import_records(

@@ -199,7 +199,7 @@ class Staging:
     def _write_new(self, connection: Connection, records: dict[str, Record]) -> None:
         given = {key: self._reviews(record) for key, record in records.items() if record.reviews}
         rows = [
-            self._document_row(key, record, [review for review, _ in given.get(key, ())])
+            self._document_row(key, record, [review for review, _ in given[key]] if key in given else ())
             for key, record in records.items()
         ]
         ids = imports.add_documents(connection, self.id, rows, self.order)

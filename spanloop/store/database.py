@@ -5,18 +5,21 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from math import inf
 from pathlib import Path
 from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.exc import ArgumentError, DisconnectionError, OperationalError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from spanloop.errors import InputError, UnavailableError
 from spanloop.store.right_of_way import RightOfWay
 
 _BUSY_SECONDS = 60
 _RETRY_SECONDS = 0.001
+_IDLE_SECONDS = 0.2
 _FIRST_PART, _PART_SECONDS, _BRIEF_PART_SECONDS = 8, 0.02, 0.004
 _LOG_BYTES = 64 * 1024**2
 _PARAMETERS_PER_QUERY = 1000
@@ -33,7 +36,7 @@ class Database:
             url,
             pool_size=8,
             max_overflow=24,
-            pool_pre_ping=not self.is_sqlite,
+            pool_use_lifo=True,
             hide_parameters=True,
             connect_args={"timeout": _BUSY_SECONDS}
             if self.is_sqlite
@@ -48,6 +51,8 @@ class Database:
             self._reader = self._glancer = self.engine
         else:
             event.listen(self.engine, "connect", _configure_postgresql)
+            event.listen(self.engine, "checkin", _note_use)
+            event.listen(self.engine, "checkout", self._check_if_idle)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
             self._glancer = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
@@ -131,6 +136,14 @@ class Database:
         if not self._serves_people:  # each of the server's threads would keep a cache
             connection.execute("PRAGMA cache_size = -16000")
 
+    def _check_if_idle(self, connection: Any, record: ConnectionPoolEntry, _proxy: object) -> None:
+        """PostgreSQL may have restarted. To ask about a connection that has just answered only costs time."""
+        if time.monotonic() - record.info.get("used_at", inf) > _IDLE_SECONDS:
+            try:
+                self.engine.dialect.do_ping(connection)
+            except self.engine.dialect.loaded_dbapi.Error as error:
+                raise DisconnectionError from error  # the pool then makes a new one
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -172,6 +185,10 @@ def _parse(location: str | Path) -> URL:
 def _configure_postgresql(connection: Any, _record: object) -> None:
     connection.execute("SET jit = off")  # on large tables, compiling a query takes longer than running it
     connection.commit()
+
+
+def _note_use(_connection: object, record: ConnectionPoolEntry) -> None:
+    record.info["used_at"] = time.monotonic()
 
 
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:

@@ -36,7 +36,11 @@ def review_row(label_set: LabelSet, document_id: int, review: Review) -> dict[st
 
 
 def state_columns(label_set: LabelSet, final: FinalLabels) -> dict[str, Any]:
-    return {"state": final.state, "label_marks": label_set.marks([span.label for span in final.known.spans])}
+    spans = final.known.spans
+    return {
+        "state": final.state,
+        "label_marks": label_set.marks([span.label for span in spans]) if spans else ",",
+    }
 
 
 def append(

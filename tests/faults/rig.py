@@ -20,6 +20,7 @@ from sqlalchemy import func, select, update
 
 from spanloop import accounts
 from spanloop.importing.options import ImportFile, ImportRequest
+from spanloop.importing.run import _BATCH_RECORDS
 from spanloop.settings import Settings
 from spanloop.site import open_site
 from spanloop.store import credentials, jobs, tables
@@ -108,7 +109,7 @@ class StuckFiles:
 
     def __init__(self, rig, *first):
         self._rig = rig
-        records = [{"text": f"Line {number} of the stuck import."} for number in range(6000)]
+        records = [{"text": f"Line {number} of the stuck import."} for number in range(_BATCH_RECORDS + 10)]
         self._pipe = rig.folder / "last.jsonl"
         os.mkfifo(self._pipe)
         self.paths = [*first, write_jsonl(rig.folder / "first.jsonl", records), self._pipe]
