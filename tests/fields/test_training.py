@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from spanloop import labelling
 from spanloop.cli import main
-from spanloop.fields import reviewing
+from spanloop.fields import calibrating, reviewing
 from spanloop.fields.live import answerer_of
 from spanloop.server.app import create_app
 from spanloop.settings import Settings
@@ -123,12 +123,19 @@ def test_the_wanted_accuracy_and_a_renaming_apply_without_training(trained, span
     )
 
 
-def test_turning_the_second_opinion_off_takes_the_known_values_out_of_the_model(trained, spanloop):
-    assert any(each.opinion for each in answerer(*trained).calibrated)
-    spanloop("field", "shop", "--no-second-opinion")
-    assert not any(each.opinion for each in answerer(*trained).calibrated)
-    assert "harbourbooks" not in answerer(*trained).to_json()
-    spanloop("field", "shop", "--second-opinion")
+def test_turning_the_second_opinion_off_takes_the_known_values_out_of_the_model(
+    trained, spanloop, monkeypatch
+):
+    # Whether it earns its place depends on how far the encoder gets in its second of training.
+    monkeypatch.setattr(calibrating._Fit, "beats", lambda *_: True)
+    spanloop("import", "seconded", RECORDS, records=receipts(60))
+    spanloop("train", "seconded")
+    site = trained[0]
+    project = ask(site, projects.by_name, "seconded")
+    assert "harbourbooks" in answerer(site, project).to_json()
+    spanloop("field", "seconded", "--no-second-opinion")
+    assert not any(each.opinion for each in answerer(site, project).calibrated)
+    assert "harbourbooks" not in answerer(site, project).to_json()
 
 
 def test_with_many_held_out_documents_half_choose_and_the_others_measure(spanloop, monkeypatch):
