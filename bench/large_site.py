@@ -38,8 +38,6 @@ from tests.installation import SMALL_ENCODER, Installation
 PROJECT = "large"
 ADMIN, REVIEWER = "admin", "reviewer"
 ANNOTATORS = tuple(f"annotator-{number}" for number in range(1, 9))
-NEVER = {"SPANLOOP_RETRAIN_AFTER_REVIEWS": "100000000", "SPANLOOP_RETRAIN_EVERY_SECONDS": "100000000"}
-"""Settings under which no training starts by itself."""
 
 _LABELS = ("PER", "ORG", "LOC", "MISC")
 _FIELD, _ATTRIBUTE, _VALUES = "year", "mention", ("first", "later")

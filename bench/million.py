@@ -9,6 +9,7 @@ import click
 from bench import busy, large_site, pages
 from bench.corpora import ARGUMENT
 from bench.results import table
+from bench.tools.ours import NO_TRAINING
 from tests import services
 from tests.installation import Installation
 
@@ -27,7 +28,7 @@ def main(corpora: Path, documents: int, reviewed: float, only: tuple[str, ...]) 
         with ExitStack() as stack:
             folder = stack.enter_context(tempfile.TemporaryDirectory())
             url = "" if database == "SQLite" else stack.enter_context(services.postgresql(True)) + "postgres"
-            site = Installation(folder, SPANLOOP_DATABASE_URL=url, **large_site.NEVER)
+            site = Installation(folder, SPANLOOP_DATABASE_URL=url, **NO_TRAINING)
             stack.callback(site.close)
             click.echo(f"Building the site on {database}", err=True)
             large_site.build(site, corpora, documents, reviewed)

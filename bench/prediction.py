@@ -32,6 +32,7 @@ from bench.prediction_peers import (
     token_classification,
 )
 from bench.results import table
+from bench.tools.ours import NO_TRAINING
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.encoders import ENGLISH
 from spanloop.model.hardware import best_device
@@ -50,8 +51,7 @@ PIPELINE = "transformers' pipeline"
 SETTINGS = {
     "CUDA_VISIBLE_DEVICES": "",
     "SPANLOOP_TRAIN_SECONDS": str(TRAINING_SECONDS),
-    "SPANLOOP_RETRAIN_AFTER_REVIEWS": "100000000",
-    "SPANLOOP_RETRAIN_EVERY_SECONDS": "100000000",
+    **NO_TRAINING,
 }
 
 Found = list[list[dict[str, Any]]]

@@ -22,6 +22,7 @@ from bench import large_site
 from bench.corpora import ARGUMENT
 from bench.prediction_peers import seconds, token_classification
 from bench.results import table
+from bench.tools.ours import NO_TRAINING
 from spanloop import schedule, trained
 from spanloop.importing.options import ImportFile, ImportRequest
 from spanloop.model.inference import predict
@@ -177,7 +178,7 @@ def main(corpora: Path, count: int) -> None:
             SPANLOOP_REDIS_URL=redis.url,
             SPANLOOP_TRAIN_SECONDS="15",
             OMP_NUM_THREADS="1",
-            **large_site.NEVER,
+            **NO_TRAINING,
         )
         stack.callback(installation.close)
         with (folder / "all.jsonl").open("w", encoding="utf-8") as file:

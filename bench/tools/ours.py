@@ -10,6 +10,7 @@ from uuid import uuid4
 from bench.tools.base import Browser, Record, Rounds, SpansOf, Tool, as_lines
 
 NO_TRAINING = {"SPANLOOP_RETRAIN_AFTER_REVIEWS": "100000000", "SPANLOOP_RETRAIN_EVERY_SECONDS": "100000000"}
+"""Settings under which no training starts by itself."""
 
 
 class Spanloop(Tool):
