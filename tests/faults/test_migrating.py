@@ -2,7 +2,7 @@
 
 import sqlite3
 import urllib.request
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -33,7 +33,11 @@ def held_back(site, database_url):
 
 
 def has_open(process, file):
-    return any(link.resolve() == file for link in Path(f"/proc/{process.pid}/fd").iterdir())
+    for link in Path(f"/proc/{process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # closed since it was listed
+            if link.samefile(file):
+                return True
+    return False
 
 
 @pytest.mark.parametrize("is_new", [True, False], ids=["new", "released"])
