@@ -111,7 +111,7 @@ class BoundaryModel(nn.Module):
         model = cls(encoder, tokenizer, manifest.encoder, manifest.labels, manifest.window)
         model.set_attributes(manifest.attributes)
         model.calibration = Calibration(manifest.calibration)
-        saved.read_weights(folder, model, manifest.format)
+        saved.read_weights(folder, model, manifest)
         return model
 
     def save(self, folder: Path) -> None:

@@ -1,5 +1,6 @@
 """A saved model's folder: JSON and safetensors, with all that is needed to run it."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import xxhash
 from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
@@ -33,6 +35,8 @@ class Manifest(BaseModel):
     window: int = Field(gt=0)
     attributes: dict[str, tuple[str, ...]] = {}
     calibration: Evidence = ()
+    weights_xxh3: str | None = None
+    """Weights with a damaged stretch would still load, and give wrong spans."""
 
 
 def write(folder: Path, manifest: Manifest, config: str, tokenizer: Tokenizer, model: nn.Module) -> None:
@@ -41,8 +45,9 @@ def write(folder: Path, manifest: Manifest, config: str, tokenizer: Tokenizer, m
         save_file({name: tensor.contiguous() for name, tensor in _tensors(model).items()}, folder / WEIGHTS)
         (folder / ENCODER).write_text(config, "utf-8")
         (folder / TOKENIZER).write_text(tokenizer.to_str(), "utf-8")
+        fields = manifest.model_dump() | {"weights_xxh3": _checksum(folder / WEIGHTS)}
         # Last, so that a folder with a manifest is whole.
-        (folder / MANIFEST).write_text(json.dumps(manifest.model_dump(), indent=2), "utf-8")
+        (folder / MANIFEST).write_text(json.dumps(fields, indent=2), "utf-8")
     except (OSError, SafetensorError) as error:
         raise ModelError(
             f"The model can't be saved in {folder}: {error}. Check the free space and the permissions."
@@ -75,13 +80,22 @@ def read_json(file: Path) -> Any:
     return json.loads(file.read_bytes())
 
 
-def read_weights(folder: Path, model: nn.Module, version: int) -> None:
+def read_weights(folder: Path, model: nn.Module, manifest: Manifest) -> None:
     with reading(folder / WEIGHTS) as file, safe_open(file, "pt") as stored, torch.no_grad():
+        if manifest.weights_xxh3 and manifest.weights_xxh3 != _checksum(file):
+            raise ValueError("it has changed since it was saved")
         for name, tensor in _tensors(model).items():
-            saved = stored.get_tensor(name) if version > 1 else _from_format_1(name, stored.get_tensor(name))
+            saved = stored.get_tensor(name)
+            if manifest.format == 1:
+                saved = _from_format_1(name, saved)
             if saved.shape != tensor.shape:
                 raise ValueError(f"{name} has the shape {list(saved.shape)}, not {list(tensor.shape)}")
             tensor.copy_(saved)
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, xxhash.xxh3_64).hexdigest()
 
 
 def _from_format_1(name: str, tensor: Tensor) -> Tensor:

@@ -86,6 +86,15 @@ def test_a_cut_or_missing_file_is_named(tiny, tmp_path, name):
         BoundaryModel.load(tmp_path)
 
 
+def test_one_changed_bit_in_the_weights_is_noticed(tiny, tmp_path):
+    tiny.save(tmp_path)
+    weights = bytearray((tmp_path / "weights.safetensors").read_bytes())
+    weights[-4] ^= 1
+    (tmp_path / "weights.safetensors").write_bytes(weights)
+    with pytest.raises(ModelError, match=r"damaged: weights\.safetensors.*changed since it was saved"):
+        BoundaryModel.load(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
