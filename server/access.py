@@ -45,24 +45,20 @@ def _take_project_name(_endpoint: str | None, values: dict[str, Any] | None) -> 
     g.project_name = (values or {}).pop("project", None)
 
 
+def allowed_bytes(app: Flask, environ: dict[str, Any]) -> int:
+    """How large a body a request with these headers may have. If it may not be made at all, this raises."""
+    with app.request_context(environ):
+        _take_project_name(request.endpoint, request.view_args)
+        _admit()
+        return request.max_content_length or 0
+
+
 def _guard() -> None:
     if request.endpoint == "static":
         return
-    bearer = request.authorization.token if is_api() and request.authorization else None
-    rule = RULES.get(current_app.view_functions[request.endpoint]) if request.endpoint else "annotator"
-    with current_site().database.glance() as connection:
-        g.user = _identify(connection, bearer)
-        if rule != "anyone":
-            if g.user is None:
-                raise Unauthorized("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
-            if g.project_name is not None:
-                g.project, g.user = members.enter(connection, g.user, g.project_name)
-            if rule is None or not g.user.at_least(rule):
-                raise ForbiddenError(f"This needs the role {rule}, and yours is {g.user.role}.")
-    if request.endpoint in ("transfer.upload", "api.start_import"):
-        request.max_content_length = limits.UPLOAD_BYTES
+    _admit()
     # A browser sends the cookie by itself, from any site's page. It never sends a bearer token so.
-    if request.endpoint and request.method not in ("GET", "HEAD", "OPTIONS") and not bearer:
+    if request.endpoint and request.method not in ("GET", "HEAD", "OPTIONS") and not _bearer():
         try:
             validate_csrf(
                 request.headers.get("X-CSRF-Token") or request.form.get("csrf_token"), time_limit=2**31
@@ -71,7 +67,28 @@ def _guard() -> None:
             raise CSRFError("This page is out of date. Reload it and try again.") from None
 
 
-def _identify(connection: Connection, bearer: str | None) -> User | None:
-    if bearer:
+def _admit() -> None:
+    rule = RULES.get(current_app.view_functions[request.endpoint]) if request.endpoint else "annotator"
+    with current_site().database.glance() as connection:
+        g.user = _identify(connection)
+        if rule != "anyone":
+            if g.user is None:
+                raise Unauthorized("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
+            if g.project_name is not None:
+                g.project, g.user = members.enter(connection, g.user, g.project_name)
+            if rule is None or not g.user.at_least(rule):
+                raise ForbiddenError(f"This needs the role {rule}, and yours is {g.user.role}.")
+    if g.user is None:
+        request.max_content_length = limits.STRANGER_BYTES
+    elif request.endpoint in ("transfer.upload", "api.start_import"):
+        request.max_content_length = limits.UPLOAD_BYTES
+
+
+def _bearer() -> str | None:
+    return request.authorization.token if is_api() and request.authorization else None
+
+
+def _identify(connection: Connection) -> User | None:
+    if bearer := _bearer():
         return credentials.owner(connection, "api", bearer)
     return credentials.owner(connection, "session", session["token"]) if "token" in session else None

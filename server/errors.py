@@ -10,8 +10,8 @@ from werkzeug.exceptions import HTTPException, InternalServerError, RequestEntit
 from spanloop import disk
 from spanloop.errors import ConflictError, ForbiddenError, NotFoundError, SpanloopError, UnavailableError
 
-from . import too_large
 from .context import is_api
+from .receiving import TOO_LARGE
 
 _STATUS = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, UnavailableError: 503}
 _CODE = {
@@ -47,7 +47,7 @@ def _http(error: HTTPException) -> ResponseReturnValue:
         wanted = request.full_path.rstrip("?") if request.method == "GET" and request.path != "/" else None
         return redirect(url_for("auth.sign_in", next=wanted), 303)
     if isinstance(error, RequestEntityTooLarge):
-        return _respond(413, too_large.MESSAGE)
+        return _respond(413, TOO_LARGE)
     if isinstance(error, InternalServerError) and disk.is_full(error.original_exception):
         return _respond(503, disk.FULL)
     if isinstance(error, InternalServerError):

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from functools import partial
 from typing import Any
 
 from waitress.server import create_server
@@ -11,7 +12,7 @@ from spanloop.errors import InputError
 from spanloop.site import Site
 
 from .app import create_app
-from .too_large import RefusingChannel
+from .receiving import Channel
 
 
 def listen(site: Site, host: str, port: int) -> tuple[Any, str]:
@@ -43,6 +44,6 @@ def listen(site: Site, host: str, port: int) -> tuple[Any, str]:
         ident="Spanloop",
         **forwarding,
     )
-    server.channel_class = RefusingChannel
+    server.channel_class = partial(Channel, app)
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     return server, f"http://{shown}:{listener.getsockname()[1]}"

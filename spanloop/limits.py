@@ -28,6 +28,7 @@ PDF_MEMORY_BYTES = 2 * 1024**3
 OCR_PAGE_SECONDS = 180
 TRIED_PAGES = 100  # someone waits for the answer, and others wait behind them
 REQUEST_BYTES = 32 * 1024**2
+STRANGER_BYTES = 64 * 1024  # from someone who is not signed in
 ROW_ID = 2**63 - 1
 
 

@@ -36,9 +36,11 @@ def test_on_a_full_disk_saves_are_refused_and_work_resumes_when_there_is_room(ne
     files.wait_for_rows()
     assert project.name in rig.page("/")
     headers = {"Authorization": f"Bearer {rig.token()}"}
-    upload = urllib.request.Request(
-        f"{rig.url}/api/projects/{project.name}/imports", b"Ada\n" * 9999, headers
-    )
+    # The larger one meets the full disk while it is still being received.
+    uploads = [
+        urllib.request.Request(f"{rig.url}/api/projects/{project.name}/imports", b"Ada\n" * lines, headers)
+        for lines in (9999, 999_999)
+    ]
 
     with Annotators(rig, project).working() as annotators:
         annotators.wait_for_more()
@@ -47,10 +49,11 @@ def test_on_a_full_disk_saves_are_refused_and_work_resumes_when_there_is_room(ne
             wait_for(lambda: annotators.refusals)
             assert "free space" in annotators.refusals[0][1]
             assert texts[0] in rig.page(f"/projects/{project.name}?show=all")
-            with pytest.raises(urllib.error.HTTPError) as refused:
-                urllib.request.urlopen(upload, timeout=60)
-            with refused.value as response:
-                assert (response.code, "disk is full" in response.read().decode()) == (503, True)
+            for upload in uploads:
+                with pytest.raises(urllib.error.HTTPError) as refused:
+                    urllib.request.urlopen(upload, timeout=60)
+                with refused.value as response:
+                    assert (response.code, "disk is full" in response.read().decode()) == (503, True)
             assert not list(rig.site.uploads_folder.iterdir())
         annotators.wait_for_more()
     rig.wait_until_done(job_id)

@@ -1,9 +1,9 @@
 """Two servers that start at once, on a database that needs setting up or bringing up to date."""
 
+import os
 import sqlite3
 import urllib.request
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import closing, contextmanager
 
 import psycopg
 import pytest
@@ -12,7 +12,7 @@ from alembic import command
 from spanloop.settings import Settings
 from spanloop.site import unmigrated_site
 from spanloop.store import schema
-from tests.services import free_port, wait_for
+from tests.services import free_port, open_files, wait_for
 
 _RELEASED_REVISION = "0008"
 
@@ -33,11 +33,7 @@ def held_back(site, database_url):
 
 
 def has_open(process, file):
-    for link in Path(f"/proc/{process.pid}/fd").iterdir():
-        with suppress(FileNotFoundError):  # closed since it was listed
-            if link.samefile(file):
-                return True
-    return False
+    return any(os.path.samestat(each, file.stat()) for each in open_files(process))
 
 
 @pytest.mark.parametrize("is_new", [True, False], ids=["new", "released"])

@@ -9,7 +9,7 @@ from spanloop.sources import definitions, expressions, managing, rule_files, spa
 from spanloop.submitting import Submission
 
 PAGE = Path(__file__).parents[2] / "docs/limits.md"
-UNITS = {"": 1, " MB": 2**20, " GB": 2**30}
+UNITS = {"": 1, " KB": 2**10, " MB": 2**20, " GB": 2**30}
 NO_ONE_MEETS = {"ROW_ID", "FORM_PARTS"}
 
 
@@ -37,6 +37,7 @@ ROWS = {
     "Tesseract": ["OCR_PAGE_SECONDS"],
     "an upload": ["UPLOAD_BYTES", "UPLOAD_FILES"],
     "any other request": ["REQUEST_BYTES"],
+    "a request from someone": ["STRANGER_BYTES"],
     "a PDF on the Try it page": ["TRIED_PAGES"],
     "a prediction request": [most(PredictRequest, "texts"), "DOCUMENT_CHARACTERS"],
     "the wait": [predicting._WAIT_SECONDS],
@@ -53,7 +54,7 @@ def test_the_page_has_the_figures_of_the_code():
     rows = re.findall(r"^\| (.+?) \| (.*\d.*) \|$", PAGE.read_text(), re.M)
     for (subject, cell), (start, figures) in zip(rows, ROWS.items(), strict=True):
         stated = [
-            int(n.replace(",", "")) * UNITS[unit] for n, unit in re.findall(r"(\d[\d,]*)( [MG]B)?", cell)
+            int(n.replace(",", "")) * UNITS[unit] for n, unit in re.findall(r"(\d[\d,]*)( [KMG]B)?", cell)
         ]
         assert subject.startswith(start)
         assert stated == [getattr(limits, each) if isinstance(each, str) else each for each in figures], (

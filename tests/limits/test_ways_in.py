@@ -17,7 +17,7 @@ from tests.formats.samples import zipped
 from tests.installation import Installation
 from tests.pdf_files import make_pdf
 from tests.projects import plain_texts, span
-from tests.services import need, wait_for
+from tests.services import need, open_files, wait_for
 from tests.travel import travel_records
 
 LABELS = ["PER", "LOC", *(f"Kind {number}" for number in range(limits.LABELS - 2))]
@@ -160,6 +160,41 @@ def test_too_large_an_upload_is_refused_before_its_body_is_sent(capped, headers)
     )
     assert (status, answer["error"]["code"]) == (413, "too_large")
     assert "2 GB" in answer["error"]["message"]
+
+
+@pytest.mark.parametrize("chunked", [False, True], ids=["with a length", "chunked"])
+@pytest.mark.parametrize(
+    ("path", "is_known", "status", "kept_megabytes"),
+    [
+        ("/api/projects/full/imports", False, 401, 0),
+        ("/sign-in", False, 413, 0),
+        ("/api/projects/none/imports", True, 404, 0),
+        ("/api/projects/full/reviews", True, 413, 0),
+        ("/api/projects/full/imports?stray=1", True, 400, 50),
+    ],
+)
+def test_a_body_reaches_the_disk_only_if_its_sender_may_send_it(
+    capped, path, is_known, status, kept_megabytes, chunked
+):
+    kept = []
+
+    def megabytes():
+        yield from [bytes(2**20)] * 99
+        # By now the server has read all but what the system's buffers hold.
+        unnamed = (each.st_size for each in open_files(capped.server) if not each.st_nlink)
+        kept.append(max(unnamed, default=0) // 2**20)
+        yield bytes(2**20)
+
+    headers = {
+        "Authorization": f"Bearer {capped.token if is_known else 'unknown'}",
+        "Content-Type": "application/x-www-form-urlencoded",
+    }
+    with closing(http.client.HTTPConnection("127.0.0.1", capped.port, timeout=60)) as connection:
+        connection.request(
+            "POST", path, megabytes(), headers | ({} if chunked else {"Content-Length": 100 << 20})
+        )
+        assert connection.getresponse().status == status
+    assert min(kept[0], 50) == kept_megabytes
 
 
 def test_too_many_files_are_refused(capped):
