@@ -4,6 +4,7 @@
 running when it began.
 """
 
+import gc
 import json
 import random
 import statistics
@@ -72,6 +73,7 @@ def measure(installation: Installation, corpora: Path) -> dict[str, str]:
     installation.environment["SPANLOOP_TRAIN_SECONDS"] = str(3 * SECONDS)
     commands = [installation.start("train", PROJECT), installation.start("import", PROJECT, "more.jsonl")]
     services.wait_for(all_running)
+    gc.freeze()  # or this client's own pauses would count
     busy, deadline = threading.Event(), time.monotonic() + SECONDS
     with ThreadPoolExecutor(ANNOTATORS) as pool:
         people = [pool.submit(_annotate, browser, busy, deadline) for browser in browsers]

@@ -5,14 +5,13 @@ from typing import Any, Literal, TypeVar
 
 from flask import Flask, current_app, g, request, session
 from flask_wtf.csrf import CSRFError, validate_csrf
-from sqlalchemy import Connection
 from werkzeug.exceptions import Unauthorized
 from wtforms import ValidationError
 
 from spanloop import limits
-from spanloop.errors import ForbiddenError
+from spanloop.errors import ForbiddenError, NotFoundError
 from spanloop.store import credentials, members
-from spanloop.store.users import Role, User
+from spanloop.store.users import Role
 
 from .context import current_site, is_api
 
@@ -69,15 +68,15 @@ def _guard() -> None:
 
 def _admit() -> None:
     rule = RULES.get(current_app.view_functions[request.endpoint]) if request.endpoint else "annotator"
-    with current_site().database.glance() as connection:
-        g.user = _identify(connection)
-        if rule != "anyone":
-            if g.user is None:
-                raise Unauthorized("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
-            if g.project_name is not None:
-                g.project, g.user = members.enter(connection, g.user, g.project_name)
-            if rule is None or not g.user.at_least(rule):
-                raise ForbiddenError(f"This needs the role {rule}, and yours is {g.user.role}.")
+    _identify()
+    if rule != "anyone":
+        if g.user is None:
+            raise Unauthorized("Sign in, or send a token as `Authorization: Bearer TOKEN`.")
+        if g.project_name is not None and "project" not in g:
+            name = limits.clean_name(g.project_name, "project")
+            raise NotFoundError(f"You are in no project named {name!r}. Check the name, or ask an admin.")
+        if rule is None or not g.user.at_least(rule):
+            raise ForbiddenError(f"This needs the role {rule}, and yours is {g.user.role}.")
     if g.user is None:
         request.max_content_length = limits.STRANGER_BYTES
     elif request.endpoint in ("transfer.upload", "api.start_import"):
@@ -88,7 +87,15 @@ def _bearer() -> str | None:
     return request.authorization.token if is_api() and request.authorization else None
 
 
-def _identify(connection: Connection) -> User | None:
-    if bearer := _bearer():
-        return credentials.owner(connection, "api", bearer)
-    return credentials.owner(connection, "session", session["token"]) if "token" in session else None
+def _identify() -> None:
+    """Set `g.user` and, if the path names one that they may work in, `g.project`."""
+    bearer = _bearer()
+    purpose: credentials.Purpose = "api" if bearer else "session"
+    g.user = None
+    if not (token := bearer or session.get("token")):
+        return
+    with current_site().database.glance() as connection:
+        if g.project_name and (entered := members.enter(connection, purpose, token, g.project_name)):
+            g.project, g.user = entered
+        else:
+            g.user = credentials.owner(connection, purpose, token)

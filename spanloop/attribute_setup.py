@@ -51,6 +51,7 @@ def replace_all(connection: Connection, project_id: int, declared: Attributes) -
     for name, values in declared.items():
         attributes.save(connection, project_id, name, values)
     label_set = labels.load(connection, project_id)
-    shared = documents.by_ids(connection, label_set, attributes.reviewed_by_several(connection, project_id))
+    names = [name for name in {*earlier, *declared} if earlier.get(name) != declared.get(name)]
+    shared = documents.by_ids(connection, label_set, attributes.given_twice(connection, project_id, names))
     changed = [each for each in shared if each.final.state != final_labels(each.reviews, earlier).state]
     reviews.settle(connection, project, label_set, reviews.retract(changed), changed, other_changes=1)

@@ -87,7 +87,7 @@ def next_document(
 
 
 def open_document(database: Database, project: Project, user: User, document_id: int) -> View:
-    with database.write() as connection:
+    with database.write(durable=False) as connection:
         task = queue.claim_document(connection, project.id, user.id, document_id)
         if task and not _start(connection, project, task):
             task = None

@@ -32,10 +32,15 @@ STRANGER_BYTES = 64 * 1024  # from someone who is not signed in
 ROW_ID = 2**63 - 1
 
 
+def plain_name(name: str) -> str:
+    """As it is stored, however it was typed."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
 @lru_cache(maxsize=1024)  # an import asks about the same few labels for every span
 def clean_name(name: str, kind: str) -> str:
     """The name of a project, label or person, without the spaces around it."""
-    name = unicodedata.normalize("NFC", name.strip())
+    name = plain_name(name)
     if not name:
         raise InputError(f"A {kind} name can't be empty.")
     if len(name) > NAME_CHARACTERS:

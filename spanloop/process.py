@@ -6,7 +6,7 @@ import gc
 import os
 import platform
 
-_NICENESS = 5
+_NICENESS = 10
 _M_ARENA_MAX = -8
 
 

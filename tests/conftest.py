@@ -5,6 +5,7 @@ import psycopg
 import pytest
 from hypothesis import settings
 
+from spanloop import process
 from spanloop.settings import Settings
 from spanloop.site import open_site
 from tests import services
@@ -18,6 +19,7 @@ for name in [name for name in os.environ if name.startswith("SPANLOOP_")]:
     del os.environ[name]  # a developer's own site must never be touched
 os.environ["SPANLOOP_ENCODER"] = SMALL_ENCODER
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the command does
+process.step_back()  # as jobs do, which a test beside them would otherwise starve
 
 _database_numbers = count()
 

@@ -13,14 +13,14 @@ from spanloop.importing.pieces import split_batch
 from spanloop.importing.report import ImportReport
 from spanloop.importing.sheets import stage_rows
 from spanloop.importing.staging import Staging
-from spanloop.store import imports
+from spanloop.store import imports, totals
 from spanloop.store.database import Database
 from spanloop.wording import counted
 
 _BATCH_RECORDS = 12_000  # every commit rewrites much of the queue's index, whose order is random
 _BATCH_CHARACTERS = 2_000_000
 _BATCH_FILE_BYTES = 16 * 1024**2
-_REFRESH_AFTER_BATCHES = frozenset(4**power for power in range(12))
+_GROWTH_BEFORE_REFRESH = 4
 
 
 def import_records(
@@ -37,6 +37,7 @@ def import_records(
     for import_id in abandoned:
         imports.discard(database, import_id)
     with database.write() as connection:
+        before = totals.of_project(connection, project_id).documents
         staging = Staging(connection, project_id, [source.name for source in reader.sources], options)
     reader.on_progress = on_progress
     try:
@@ -47,12 +48,14 @@ def import_records(
             for batch in _batches(reader)
             for part in _batches(split_batch(database, project_id, batch, options.split))
         )
-        read = 0
-        for number, batch in enumerate(batches, 1):
+        read, refreshed_at = 0, before
+        for batch in batches:
             database.write_each(batch, staging.add)
-            if number in _REFRESH_AFTER_BATCHES:
+            # It takes seconds in a large site, so lesser growth is left to PostgreSQL's own upkeep.
+            if (size := before + staging.report.documents) > _GROWTH_BEFORE_REFRESH * refreshed_at:
                 with database.write() as connection:
                     imports.refresh_statistics(connection)
+                refreshed_at = size
             read += len(batch)
             on_progress(reader.progress, f"{counted(read, 'record')} read")
         staging.stop_at_problems(1)

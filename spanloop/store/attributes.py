@@ -4,13 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Insert, bindparam, delete, func, select
+from pydantic_core import to_json
+from sqlalchemy import Connection, Insert, Text, bindparam, delete, false, func, or_, select, type_coerce
 
 from spanloop.attributes import Attributes, Keys, choice_keys, suggested_keys
 from spanloop.spans import Prediction, Span, Suggestion
 from spanloop.store.attributes_tables import attributes, suggested_values
 from spanloop.store.database import upsert, upsert_in
-from spanloop.store.tables import documents, reviews, visible
+from spanloop.store.narrowing import id_range, within
+from spanloop.store.tables import reviews, visible
 
 _DECLARED = (
     select(attributes.c.name, attributes.c.choices)
@@ -36,14 +38,18 @@ def remove(connection: Connection, project_id: int, name: str) -> None:
     )
 
 
-def reviewed_by_several(connection: Connection, project_id: int) -> list[int]:
-    """The only documents in which a value can be disputed."""
+def given_twice(connection: Connection, project_id: int, names: Collection[str]) -> list[int]:
+    """Documents with several reviews that have such a key, the only ones in which it can be disputed.
+
+    Some may be another project's.
+    """
+    as_text = type_coerce(reviews.c.spans, Text)
+    keyed = (as_text.contains(to_json(name).decode(), autoescape=True) for name in names)
     query = (
         select(reviews.c.document_id)
-        .join(documents)
-        .where(documents.c.project_id == project_id, visible(reviews))
+        .where(within(reviews.c.document_id, id_range(connection, project_id)), or_(false(), *keyed))
         .group_by(reviews.c.document_id)
-        .having(func.count(func.coalesce(reviews.c.user_id, 0).distinct()) > 1)
+        .having(func.count() > 1)
     )
     return list(connection.scalars(query))
 

@@ -37,15 +37,15 @@ def digest(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-_VALID = and_(
+VALID = and_(  # for the parameters that `presented` gives
     tokens.c.digest == bindparam("given"),
     tokens.c.purpose == bindparam("wanted"),
     or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > bindparam("now")),
 )
-_OWNER = SELECT_USER.join(tokens).where(_VALID, users.c.active)
+_OWNER = SELECT_USER.join(tokens).where(VALID, users.c.active)
 
 
-def _presented(purpose: Purpose, token: str) -> dict[str, str | float]:
+def presented(purpose: Purpose, token: str) -> dict[str, str | float]:
     return {"given": digest(token), "wanted": purpose, "now": time.time()}
 
 
@@ -67,14 +67,14 @@ def issue(connection: Connection, user: User, purpose: Purpose, name: str = "") 
 
 
 def owner(connection: Connection, purpose: Purpose, token: str) -> User | None:
-    row = connection.execute(_OWNER, _presented(purpose, token)).first()
+    row = connection.execute(_OWNER, presented(purpose, token)).first()
     return User(*row) if row else None
 
 
 def spend(connection: Connection, purpose: Purpose, token: str) -> User | None:
     """End a token, and return its owner to the one caller whose delete took effect."""
     user = owner(connection, purpose, token)
-    spent = connection.execute(delete(tokens).where(_VALID), _presented(purpose, token))
+    spent = connection.execute(delete(tokens).where(VALID), presented(purpose, token))
     return user if spent.rowcount else None
 
 

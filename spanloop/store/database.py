@@ -34,8 +34,8 @@ class Database:
         # Parameters are hidden so that no document or password hash reaches a log or a job's error.
         self.engine = create_engine(
             url,
-            pool_size=8,
-            max_overflow=24,
+            pool_size=16,  # one for each of the server's threads, or a rush would have to open new ones
+            max_overflow=16,
             pool_use_lifo=True,
             hide_parameters=True,
             connect_args={"timeout": _BUSY_SECONDS}

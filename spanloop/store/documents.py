@@ -11,9 +11,9 @@ from spanloop.attributes import Attributes, known_values
 from spanloop.errors import NotFoundError
 from spanloop.reviews import OPEN_STATES, Detail, FinalLabels, Review, State, final_labels
 from spanloop.spans import Example, Span
-from spanloop.store.columns import RowId
 from spanloop.store.database import in_chunks
 from spanloop.store.labels import LabelSet
+from spanloop.store.lists import among
 from spanloop.store.tables import documents, reviews, visible
 from spanloop.store.team_tables import overlaps
 
@@ -38,27 +38,33 @@ _Query = Select[*tuple[Any, ...]]
 
 # These are built once, since building one takes longer than running it.
 _IN_PROJECT = documents.c.project_id == bindparam("project")
-_IDS = bindparam("ids", type_=RowId, expanding=True)
 _SELECT = (
     select(*_COLUMNS, overlaps.c.people)
     .outerjoin_from(documents, overlaps)
     .where(_IN_PROJECT)
     .order_by(documents.c.id)
 )
-_BY_IDS_OR_HIDDEN = _SELECT.where(documents.c.id.in_(_IDS))
+_BY_IDS_OR_HIDDEN = _SELECT.where(among(documents.c.id, "ids"))
 _BY_IDS = _BY_IDS_OR_HIDDEN.where(visible(documents))
 _IDS_OF_KEYS = select(documents.c.id).where(
     _IN_PROJECT, documents.c.user_key.in_(bindparam("keys", expanding=True))
 )
 _LOCK_FREE = (
-    select(documents.c.id).where(documents.c.id.in_(_IDS)).with_for_update(read=True, skip_locked=True)
+    select(documents.c.id).where(among(documents.c.id, "ids")).with_for_update(read=True, skip_locked=True)
 )
 _REVIEWS_OR_HIDDEN = (
     select(*REVIEW_COLUMNS)
-    .where(reviews.c.document_id.in_(_IDS), reviews.c.withdrawn_by.is_(None))
+    .where(among(reviews.c.document_id, "ids"), reviews.c.withdrawn_by.is_(None))
     .order_by(reviews.c.document_id, reviews.c.id)
 )
 _REVIEWS = _REVIEWS_OR_HIDDEN.where(visible(reviews))
+_COUNT_LABELLED = select(func.count()).select_from(
+    select(documents.c.id)
+    .where(_IN_PROJECT, documents.c.state.in_(LABELLED), documents.c.held_out == bindparam("is_held_out"))
+    .where(visible(documents))
+    .limit(bindparam("most"))
+    .subquery()
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,13 +151,8 @@ def labelled(
 
 def count_labelled(connection: Connection, project_id: int, *, held_out: bool, most: int) -> int:
     """Stops counting at `most`, so it is quick in a project of any size."""
-    some = select(documents.c.id).where(
-        documents.c.project_id == project_id,
-        documents.c.state.in_(LABELLED),
-        documents.c.held_out == held_out,
-        visible(documents),
-    )
-    return connection.execute(select(func.count()).select_from(some.limit(most).subquery())).scalar_one()
+    asked = {"project": project_id, "is_held_out": held_out, "most": most}
+    return connection.execute(_COUNT_LABELLED, asked).scalar_one()
 
 
 def exist(connection: Connection, project_id: int) -> bool:

@@ -6,7 +6,7 @@ from functools import cache
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Insert, Row, bindparam, delete, exists, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Insert, Row, delete, exists, func, select, tuple_
 
 from spanloop.fields.answers import Answer, Candidate
 from spanloop.reviews import OPEN_STATES
@@ -14,11 +14,12 @@ from spanloop.store.bulk import insert_many
 from spanloop.store.database import in_chunks, upsert_in
 from spanloop.store.field_tables import field_answers, field_results
 from spanloop.store.labels import LabelSet
+from spanloop.store.lists import among
 from spanloop.store.projects import Project
 from spanloop.store.tables import documents, models, visible
 
 _PARTS = attrgetter(*(field.name for field in fields(Answer)))
-_FORGET = delete(field_answers).where(field_answers.c.document_id.in_(bindparam("ids", expanding=True)))
+_FORGET = delete(field_answers).where(among(field_answers.c.document_id, "ids"))
 
 
 def save(

@@ -21,15 +21,16 @@ from sqlalchemy import (
     select,
 )
 
-from spanloop.errors import ConflictError, NotFoundError
-from spanloop.limits import clean_name
+from spanloop.errors import ConflictError
+from spanloop.limits import plain_name
 from spanloop.store import assignments
 from spanloop.store import projects as project_rows
 from spanloop.store import users as user_rows
+from spanloop.store.credentials import VALID, Purpose, presented
 from spanloop.store.database import upsert
 from spanloop.store.field_tables import confirmations
 from spanloop.store.projects import SELECT_PROJECT, Project
-from spanloop.store.tables import documents, labels, projects, reviews, users
+from spanloop.store.tables import documents, labels, projects, reviews, tokens, users
 from spanloop.store.team_tables import members
 from spanloop.store.users import SELECT_USER, Role, User
 
@@ -70,17 +71,20 @@ def _with_access(columns: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
 
 
 _PROJECTS = _with_access(SELECT_PROJECT).where(users.c.id == bindparam("user"))
-_NAMED_PROJECT = _PROJECTS.where(projects.c.name == bindparam("name"))
+_ENTRY = (
+    _with_access(SELECT_PROJECT.add_columns(*SELECT_USER.selected_columns))
+    .where(users.c.id == select(tokens.c.user_id).where(VALID).scalar_subquery(), users.c.active)
+    .where(projects.c.name == bindparam("name"))
+)
 
 
-def enter(connection: Connection, user: User, project_name: str) -> tuple[Project, User]:
-    """The project, and the person with their role in it. To an outsider it does not exist."""
-    row = connection.execute(
-        _NAMED_PROJECT, {"user": user.id, "name": clean_name(project_name, "project")}
-    ).first()
-    if row is None:
-        raise NotFoundError(f"You are in no project named {project_name!r}. Check the name, or ask an admin.")
-    return Project._make(row[:-1]), user._replace(role=row[-1])
+def enter(connection: Connection, purpose: Purpose, token: str, name: str) -> tuple[Project, User] | None:
+    """The project, and the token's owner with their role in it, if they may work there."""
+    asked = presented(purpose, token) | {"name": plain_name(name)}
+    if row := connection.execute(_ENTRY, asked).first():
+        split = len(Project._fields)
+        return Project._make(row[:split]), User._make(row[split:-1])._replace(role=row[-1])
+    return None
 
 
 def projects_of(connection: Connection, user: User) -> list[Project]:

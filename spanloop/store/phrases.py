@@ -9,12 +9,13 @@ from sqlalchemy import Connection, Insert, bindparam, delete, select
 from spanloop.memory import Decision, Tally, lead
 from spanloop.store.database import in_chunks, upsert_in
 from spanloop.store.labels import LabelSet
+from spanloop.store.lists import among
 from spanloop.store.tables import phrases
 
 _IN_USE = select(*phrases.c["phrase", "label_id", "accepted", "rejected", "data_version"]).where(
     phrases.c.project_id == bindparam("project"), phrases.c.accepted + phrases.c.rejected > 0
 )
-_WITH_LEADS = _IN_USE.where(phrases.c.lead.in_(bindparam("leads", expanding=True)))
+_WITH_LEADS = _IN_USE.where(among(phrases.c.lead, "leads"))
 
 
 def add(connection: Connection, label_set: LabelSet, change: Tally, data_version: int) -> None:

@@ -5,7 +5,7 @@ from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Insert, bindparam, select
+from sqlalchemy import Connection, Insert, select
 
 from spanloop.ranking.reasons import Reason
 from spanloop.sources.voting import proposals
@@ -13,10 +13,11 @@ from spanloop.spans import Suggestion
 from spanloop.store import source_spans, sources
 from spanloop.store.database import upsert_in
 from spanloop.store.labels import LabelSet
+from spanloop.store.lists import among
 from spanloop.store.tables import predictions, visible
 
 _BY_MODEL = select(predictions).where(
-    predictions.c.document_id.in_(bindparam("documents", expanding=True)), predictions.c.source == "model"
+    among(predictions.c.document_id, "documents"), predictions.c.source == "model"
 )
 
 

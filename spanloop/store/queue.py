@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Double, Select, bindparam, exi
 
 from spanloop.errors import ConflictError
 from spanloop.store.columns import RowId
+from spanloop.store.lists import among
 from spanloop.store.tables import reviews, tasks, users, visible
 
 Kind = Literal["review", "held_out", "overlap", "check"]
@@ -209,7 +210,7 @@ def _head(kind: Kind, where: _Range, skipped: bool, lock: bool) -> Select[*tuple
         _UNLEASED,
         _SKIPPED if skipped else ~_SKIPPED,
         *([~READ_BY_USER] if kind == "overlap" else []),
-        tasks.c.document_id.not_in(bindparam("exclude", expanding=True)),
+        ~among(tasks.c.document_id, "exclude"),
         visible(tasks),
     )
     first = query.order_by(*QUEUE_ORDER).limit(1)

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 
-from sqlalchemy import Connection, bindparam, delete
+from sqlalchemy import Connection, delete
 
 from spanloop.reviews import OPEN_STATES, FinalLabels, readers
 from spanloop.store import overlaps
 from spanloop.store.database import in_chunks, upsert
 from spanloop.store.documents import Document
 from spanloop.store.labels import LabelSet
+from spanloop.store.lists import among
 from spanloop.store.tables import tasks
 
-_DELETE = delete(tasks).where(tasks.c.document_id.in_(bindparam("documents", expanding=True)))
+_DELETE = delete(tasks).where(among(tasks.c.document_id, "documents"))
 
 
 class Requeueing:

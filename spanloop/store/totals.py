@@ -27,6 +27,7 @@ from spanloop.reviews import OPEN_STATES
 from spanloop.store.columns import RowId
 from spanloop.store.count_tables import document_counts, review_counts
 from spanloop.store.database import in_chunks, upsert_in
+from spanloop.store.lists import among
 from spanloop.store.tables import documents, imports, reviews
 
 _Query = Select[*tuple[Any, ...]]
@@ -79,7 +80,7 @@ class _Share:
         sign = bindparam("sign", type_=BigInteger)
         query = groups.add_columns(*(sign * figure for figure in figures)).group_by(*groups.selected_columns)
         first, last = (bindparam(name, type_=RowId) for name in ("first", "last"))
-        listed = query.where(documents.c.id.in_(bindparam("ids", expanding=True, type_=RowId)))
+        listed = query.where(among(documents.c.id, "ids"))
         self._listed = _adding(table, listed)
         self._in_a_row = _adding(table, query.where(*(column.between(first, last) for column in id_columns)))
 

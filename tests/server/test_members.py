@@ -8,11 +8,15 @@ from sqlalchemy import text
 from spanloop.cli import main
 from spanloop.settings import Settings
 from spanloop.site import open_site
-from spanloop.store import members, projects, schema, users
+from spanloop.store import credentials, members, projects, schema, users
 from spanloop.store.database import Database
 from tests.projects import ask, make_project, make_user, plain_texts, review, stored_documents
 
 PASSWORD = "a long enough password"
+
+
+def role_in(site, project_name, person):
+    return ask(site, members.enter, "api", ask(site, credentials.issue, person, "api"), project_name)[1].role
 
 
 def seen(person):
@@ -70,10 +74,10 @@ def test_an_invitation_serves_a_known_person_unless_it_is_withdrawn(site, visito
 def test_a_member_without_a_role_of_their_own_follows_their_account(site):
     project, person = make_project(site), make_user(site, "reviewer")
     ask(site, members.add, project.id, person, None)
-    assert ask(site, members.enter, person, project.name)[1].role == "reviewer"
+    assert role_in(site, project.name, person) == "reviewer"
     with site.database.write() as connection:
         users.change(connection, person.id, role="annotator")
-    assert ask(site, members.enter, person, project.name)[1].role == "annotator"
+    assert role_in(site, project.name, person) == "annotator"
 
 
 def test_after_an_upgrade_people_keep_their_projects_even_once_those_are_closed(tmp_path, database_url):
@@ -93,7 +97,7 @@ def test_after_an_upgrade_people_keep_their_projects_even_once_those_are_closed(
     old.close()
     site = open_site(Settings(home=tmp_path, database_url=url))
     ask(site, members.add, ask(site, projects.by_name, "old").id, make_user(site), None)
-    assert ask(site, members.enter, ask(site, users.by_name, "rae"), "old")[1].role == "reviewer"
+    assert role_in(site, "old", ask(site, users.by_name, "rae")) == "reviewer"
     site.database.close()
 
 
