@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from spanloop.phrase_index import PhraseIndex
 from spanloop.spans import Known, Span
-from spanloop.text import word_offsets
+from spanloop.text import each_word_offsets, word_offsets
 
 _LONGEST_PHRASE = 100  # characters; a longer span will hardly come again word for word
+_STRETCH_WORDS = 50_000  # are matched at a time, since each takes hundreds of bytes
 
 
 class Vote(NamedTuple):
@@ -29,6 +30,10 @@ class Decision(NamedTuple):
     """The project's, when the counts last changed."""
 
 
+LookUp = Callable[[list[str]], Iterable[Decision]]
+"""Gives at least the decisions on the phrases that have one of these leads."""
+
+
 def phrase_key(phrase: str) -> str:
     """Its words, joined by spaces. Case is kept, since `US` says nothing about `us`."""
     return " ".join([phrase[start:end] for start, end in word_offsets(phrase)])
@@ -46,9 +51,19 @@ def votes(text: str, known: Known) -> Iterator[Vote]:
                 yield Vote(phrase_key(text[start:end]), label, accepted)
 
 
-def recall(text: str, look_up: Callable[[list[str]], Iterable[Decision]]) -> list[tuple[Span, Decision]]:
+def recall(text: str, look_up: LookUp) -> list[tuple[Span, Decision]]:
     """Remembered phrases in the text, longest first from the left, each with its commonest label."""
-    offsets = word_offsets(text)
+    recalled: list[tuple[Span, Decision]] = []
+    ahead, carried = each_word_offsets(text), list[tuple[int, int]]()
+    while len(offsets := [*carried, *islice(ahead, _STRETCH_WORDS)]) >= _STRETCH_WORDS:
+        # A phrase that begins in the last words may go on past them, so those are read again.
+        last = offsets[-_LONGEST_PHRASE:]
+        recalled += (each for each in _recall_among(text, offsets, look_up) if each[0].start < last[0][0])
+        carried = [word for word in last if not recalled or word[0] >= recalled[-1][0].end]
+    return recalled + _recall_among(text, offsets, look_up)
+
+
+def _recall_among(text: str, offsets: list[tuple[int, int]], look_up: LookUp) -> list[tuple[Span, Decision]]:
     words = [text[start:end] for start, end in offsets]
     pairs = [f"{first} {second}" for first, second in pairwise(words)]
     index = PhraseIndex(_favoured(look_up(list({*words, *pairs}))))

@@ -92,11 +92,13 @@ def _several(texts: Iterable[str]) -> Iterable[str]:
 
 
 def _found_spans(prediction: Prediction) -> list[FoundSpan]:
-    return [
-        cast(
-            FoundSpan,
-            {"start": span.start, "end": span.end, "label": span.label, "confidence": span.confidence}
-            | choice_keys(prediction.attributes.get(span.span, {})),
-        )
+    found: list[FoundSpan] = [
+        {"start": span.start, "end": span.end, "label": span.label, "confidence": span.confidence}
         for span in prediction.suggestions
+    ]
+    if not prediction.attributes:
+        return found
+    return [
+        cast(FoundSpan, keys | choice_keys(prediction.attributes.get(span.span, {})))
+        for keys, span in zip(found, prediction.suggestions, strict=True)
     ]

@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from collections.abc import Iterator
 
 import regex
 
@@ -22,7 +23,11 @@ def word_offsets(text: str) -> list[tuple[int, int]]:
 
     Every character that `str.isspace` rejects lies in exactly one word.
     """
-    return [match.span() for match in _WORD.finditer(text)]
+    return list(each_word_offsets(text))
+
+
+def each_word_offsets(text: str) -> Iterator[tuple[int, int]]:
+    return map(regex.Match.span, _WORD.finditer(text))
 
 
 def gaps_and_words(text: str) -> list[str]:

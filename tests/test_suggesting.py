@@ -1,3 +1,9 @@
+from unittest.mock import patch
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spanloop import memory
 from spanloop.excerpts import excerpt
 from spanloop.memory import Decision, phrase_key, recall
 from spanloop.spans import Span, Suggestion
@@ -58,3 +64,11 @@ def test_an_excerpt_shows_the_place_that_was_searched_for():
     pieces = excerpt(text, [Span(0, 3, "A"), Span(501, 505, "LOC")], 100, around=501)
     assert [(piece.text, piece.label) for piece in pieces if piece.label] == [("Oslo", "LOC")]
     assert "".join(piece.text for piece in pieces) == f"…{text[441:541]}…"
+
+
+@given(st.lists(st.text("abc", min_size=1, max_size=4).map(" ".join)), st.text("abc"), st.integers(5, 12))
+def test_a_long_text_is_recalled_in_stretches_as_it_would_be_whole(phrases, letters, stretch):
+    known, text = [Decision(phrase, "PER", 1, 0, 0) for phrase in phrases], " ".join(letters * 5)
+    whole = recall(text, lambda leads: known)
+    with patch.multiple(memory, _STRETCH_WORDS=stretch, _LONGEST_PHRASE=4):
+        assert recall(text, lambda leads: known) == whole

@@ -223,3 +223,14 @@ def test_a_document_of_very_many_spans_opens_after_half_of_them_are_confirmed(ca
     review = {"document": first["document"], "spans": spans[::2], "coverage": []}
     capped.api(capped.token, "/projects/dense/reviews", review)
     assert len(capped.api(capped.token, "/projects/dense/next", {})["suggestions"]) == len(spans)
+
+
+def test_a_document_of_two_million_characters_opens_and_is_saved_in_little_memory(capped):
+    (text,) = plain_texts(1, pattern=" ".join(f"Ada {number:06}" for number in range(182_000)) + "{}")
+    capped.import_records("long", [{"text": text}], "--labels", "PER")
+    capped.stop_server()  # it keeps some of the memory that other tests have made it take
+    capped.serve()
+    view = capped.api(capped.token, "/projects/long/next", {})
+    spans = [span(start, start + 3, "PER") for start in range(0, len(text) - 20, 110)]
+    capped.api(capped.token, "/projects/long/reviews", {"document": view["document"], "spans": spans})
+    assert capped.peak_megabytes() < 170
