@@ -147,7 +147,7 @@ def ways_to_ask(endpoint: str, count: int) -> list[dict[str, Any]]:
             inside = [{"search": text} for text in ("tion", "zyz", "in Zzy")]
             return [{}, *inside, *FILTERS, late, {"limit": 1000}, {"show": "queue", "cursor": 10_000}]
         case "deletion.documents":
-            return [{"search": "zzyzx"}, {"meta": "batch=0"}, {"search": "london"}]
+            return [{"search": "zzyzx"}, {"meta": "batch=0"}, {"search": "london"}, {"search": "the"}]
         case "adjudication.queue":
             return [{}, {"after": late["cursor"]}]
         case "sources.edit":
@@ -185,7 +185,8 @@ def peak_megabytes(site: Installation) -> float:
 
 def transfer(site: Installation, admin: Visitor, downloads: dict[str, str], count: int) -> None:
     """Ask what a vast deletion would take, download everything, and upload it into another project."""
-    admin.get(f"{PAGES}/delete/documents", params={"search": "the"}).raise_for_status()
+    asked = admin.delete(f"{API}/documents", params={"search": "the"})
+    check("To go ahead" in asked.text, asked.text)
     for endpoint, path in downloads.items():
         with admin.get(path, params=DOWNLOADS[endpoint], stream=True) as response:
             response.raise_for_status()

@@ -3,13 +3,23 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from spanloop.curating.deletion import DeleteDocuments, DeleteProject, Deletion, Loss, UndoImport, chosen_ids
+from spanloop.curating.deletion import (
+    CHANGED,
+    DeleteDocuments,
+    DeleteProject,
+    Deletion,
+    Loss,
+    UndoImport,
+    chosen_ids,
+)
+from spanloop.curating.vast_deletion import QUICK_MATCHES, DeleteMatches
 from spanloop.store import import_log
 from spanloop.submitting import RowId
 
 from . import outcomes
 from .access import allow
 from .context import current_project, current_user, reading
+from .live import live_status
 from .parsing import Filtering, from_fields
 
 blueprint = Blueprint("deletion", __name__, url_prefix="/projects/<project>/delete")
@@ -26,11 +36,12 @@ def documents() -> ResponseReturnValue:
     numbers = [choice.document] if choice.document else []
     with reading() as connection:
         wanted = choice.wanted(or_suggested=False)
-        ids = chosen_ids(connection, project.id, current_user().id, wanted, numbers=numbers)
+        ids = chosen_ids(connection, project.id, current_user().id, wanted, (), numbers, QUICK_MATCHES + 1)
     title = "Delete this document" if len(ids) == 1 else "Delete these documents"
-    return _confirm(
-        DeleteDocuments.of(ids), title, url_for("documents.show", project=project.name, show="all")
-    )
+    back_to = url_for("documents.show", project=project.name, show="all")
+    if len(ids) > QUICK_MATCHES:
+        return _confirm_after_counting(choice, title, back_to)
+    return _confirm(DeleteDocuments.of(ids), title, back_to)
 
 
 @blueprint.route("/imports/<id:import_id>", methods=["GET", "POST"])
@@ -67,7 +78,34 @@ def _confirm(deletion: Deletion, title: str, back_to: str) -> ResponseReturnValu
     if request.method == "POST" and request.form.get("confirm") == str(loss.documents):
         deletion.keep_models = "keep_models" in request.form
         return outcomes.tell(outcomes.start(deletion), back_to)
-    return _page(title, loss, back_to, "The documents have changed since you were asked. Check them again.")
+    return _page(title, loss, back_to, CHANGED)
+
+
+def _confirm_after_counting(choice: Filtering, title: str, back_to: str) -> ResponseReturnValue:
+    deletion = DeleteMatches(
+        user_id=current_user().id,
+        wanted=choice.wanted(or_suggested=False),
+        confirmed=request.form.get("confirm"),
+        keep_models="keep_models" in request.form,
+    )
+    if request.method == "POST":
+        outcome = outcomes.start(deletion)
+        if deletion.confirmed is not None:
+            return outcomes.tell(outcome, back_to)
+        again = url_for(".documents", project=current_project().name, job=outcome.job, **choice.as_query())
+        return redirect(again, 303)
+    with reading() as connection:
+        status = live_status(connection, "curate")
+    loss = status["watched"] and deletion.loss_counted_by(status["watched"])
+    return render_template(
+        "delete.html",
+        title=title,
+        loss=loss,
+        back_to=back_to,
+        problem=None,
+        more_than=QUICK_MATCHES,
+        **status,
+    )
 
 
 def _loss(deletion: Deletion) -> Loss:
@@ -78,6 +116,6 @@ def _loss(deletion: Deletion) -> Loss:
 def _page(title: str, loss: Loss, back_to: str, problem: str) -> ResponseReturnValue:
     refused = request.method == "POST"
     page = render_template(
-        "delete.html", title=title, loss=loss, back_to=back_to, problem=refused and problem
+        "delete.html", title=title, loss=loss, back_to=back_to, problem=refused and problem, watched=None
     )
     return page, 409 if refused else 200

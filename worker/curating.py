@@ -5,6 +5,7 @@ from spanloop.curating.deletion import DeleteDocuments, DeleteProject, UndoImpor
 from spanloop.curating.operation import Operation
 from spanloop.curating.queueing import Assign, StartCheck, TakeBack
 from spanloop.curating.relabelling import ChangeLabel
+from spanloop.curating.vast_deletion import DeleteMatches
 from spanloop.curating.withdrawing import SetAside, Undo
 
 from .run import Run
@@ -15,6 +16,7 @@ _KINDS: tuple[type[Operation], ...] = (
     Undo,
     ChangeLabel,
     DeleteDocuments,
+    DeleteMatches,
     UndoImport,
     DeleteProject,
     Assign,

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from typing import NamedTuple, Self
 
 from sqlalchemy import Connection
@@ -36,6 +36,7 @@ from spanloop.wording import counted
 
 # The whole database is rewritten afterwards, so whether that is quick depends on the site, not the deletion.
 _QUICK_SITE_DOCUMENTS = 20_000
+CHANGED = "The documents have changed since you were asked, so none was deleted. Check them again."
 _STILL_READ = (
     "Another program is still reading the database, so its log keeps a copy until the next deletion, "
     "or until Spanloop has been stopped."
@@ -216,6 +217,7 @@ def chosen_ids(
     wanted: Filter,
     keys: Sequence[str] = (),
     numbers: Sequence[int] = (),
+    most_matches: int | None = None,
 ) -> Sequence[int]:
     """The documents with these ids, the user's or ours, or else those that match. Never all by default."""
     label_set = labels.load(connection, project_id)
@@ -223,9 +225,8 @@ def chosen_ids(
     if is_filtered == bool(keys or numbers):
         raise InputError("Choose the documents to delete, either by their ids or by a filter.")
     if is_filtered:
-        return array(
-            "q", browsing.matching(connection, label_set, user_id, wanted)
-        )  # a fifth of a list's size
+        matches = islice(browsing.matching(connection, label_set, user_id, wanted), most_matches)
+        return array("q", matches)  # a fifth of a list's size
     ids = [documents.by_id(connection, label_set, number).id for number in numbers]
     for key in keys:
         if not (found := erasing.with_key(connection, project_id, key)):

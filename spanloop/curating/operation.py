@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
@@ -45,11 +45,13 @@ class Operation(BaseModel, ABC):
             is_quick = self.is_quick(connection, project_id)
         if is_quick:
             return self.perform(site, project_id, no_progress)
-        parameters = {"operation": type(self).__name__, "arguments": self.model_dump(mode="json")}
         with site.database.write() as connection:
             projects.lock(connection, project_id)
-            job = jobs.enqueue_once(connection, project_id, "curate", parameters)
+            job = jobs.enqueue_once(connection, project_id, "curate", self.job_parameters())
         return Outcome(message="This takes a while, so a job is doing it.", job=job)
+
+    def job_parameters(self) -> dict[str, Any]:
+        return {"operation": type(self).__name__, "arguments": self.model_dump(mode="json")}
 
 
 def no_progress(_fraction: float | None, _message: str) -> None:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, exists, func, or_, select, update
 
 from spanloop.formats.records import piece_id
 from spanloop.limits import ROW_ID
@@ -15,6 +15,7 @@ from spanloop.store import labels, pdfs, phrases, totals, vocabulary, word_index
 from spanloop.store import projects as project_rows
 from spanloop.store.database import Database, in_chunks
 from spanloop.store.jobs import Job, Kind
+from spanloop.store.lists import among
 from spanloop.store.narrowing import has, id_range, within
 from spanloop.store.reviews import retract
 from spanloop.store.sources_tables import source_spans, sources
@@ -35,6 +36,12 @@ _KEPT_JOBS: tuple[Kind, ...] = ("train", "score", "mistakes")
 _CHECKPOINT_TRIES = 60
 _TRAINS, _IS_VERDICT = ~documents.c.held_out, reviews.c.status != "skipped"
 _TEACHES = sources.c.teaches | sources.c.data_version.is_not(None)
+_WORK_BY_AUTHOR = (
+    select(reviews.c.user_id, func.count(), func.min(case((_TRAINS, reviews.c.created_at))))
+    .join(documents)
+    .where(among(reviews.c.document_id, "ids"), _IS_VERDICT)
+    .group_by(reviews.c.user_id)
+)
 
 
 class Work(NamedTuple):
@@ -67,17 +74,18 @@ def ids_in(connection: Connection, project_id: int, import_id: int | None = None
 
 
 def work_in(connection: Connection, project_id: int, ids: Sequence[int]) -> Work:
+    """The ids must ascend."""
     counts: Counter[int | None] = Counter()
-    moments = []
-    by_author = select(reviews.c.user_id, func.count()).where(_IS_VERDICT).group_by(reviews.c.user_id)
+    moments, came_in = [], None
     for chunk in in_chunks(ids):
-        rows = connection.execute(by_author.where(reviews.c.document_id.in_(chunk)))
-        counts.update({row[0]: row[1] for row in rows})
-        # `+ 0` keeps the database on these ids, rather than on the project's indexes.
-        own = documents.c.id.in_(chunk) & (documents.c.project_id + 0 == project_id)
-        first_review = select(func.min(reviews.c.created_at)).join(documents).where(own, _TRAINS, _IS_VERDICT)
-        moments += [_taught_unread(connection, project_id, own), connection.scalar(first_review)]
-    return Work(len(ids), counts, min(filter(None, moments), default=None))
+        for author, count, first_taught in connection.execute(_WORK_BY_AUTHOR, {"ids": chunk}):
+            counts[author] += count
+            moments.append(first_taught)
+        if not came_in:  # later ids came in later
+            # `+ 0` keeps the database on these ids, rather than on the project's indexes.
+            own = documents.c.id.in_(chunk) & (documents.c.project_id + 0 == project_id)
+            came_in = _taught_unread(connection, project_id, own)
+    return Work(len(ids), counts, min(filter(None, [came_in, *moments]), default=None))
 
 
 def work_in_import(connection: Connection, project_id: int, import_id: int) -> Work:

@@ -9,7 +9,6 @@ from sqlalchemy import (
     Connection,
     Select,
     and_,
-    bindparam,
     literal_column,
     or_,
     select,
@@ -19,9 +18,9 @@ from sqlalchemy import (
 from spanloop.errors import InputError
 from spanloop.queries import Phrase, meta_pairs, meta_test
 from spanloop.store import members, vocabulary, word_index
-from spanloop.store.columns import RowId
 from spanloop.store.labels import LabelSet
 from spanloop.store.leads import Lead, unindexed, unordered
+from spanloop.store.lists import among
 from spanloop.store.narrowing import has, id_range
 from spanloop.store.tables import documents, predictions, reviews, tasks, users, visible
 from spanloop.store.users import User
@@ -94,7 +93,7 @@ class Sieve:
             *(documents.c["user_key", "text"] if self._phrase else ()),
             *([documents.c.meta] if self._meta else []),
         ).where(
-            documents.c.id.in_(bindparam("ids", type_=RowId, expanding=True)),
+            among(documents.c.id, "ids"),
             *self.conditions(),
             # `+ 0` keeps the database on these ids, rather than on the project's indexes.
             documents.c.project_id + 0 == self._project_id,

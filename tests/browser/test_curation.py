@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from spanloop.curating.vast_deletion import QUICK_MATCHES
 from tests.curating.checking import ADA, OSLO, finals, ids_of
 from tests.curating.test_mistakes import check
 from tests.projects import exported, make_project, make_user, plain_texts, review, span
@@ -25,6 +26,19 @@ def test_hits_are_labelled_in_bulk_and_undone_and_a_document_is_deleted(server, 
     page.get_by_role("link", name="Delete it").click()
     page.get_by_role("button", name="Delete for good").click()
     wait_for(lambda: len(ids_of(site, project)) == 2)
+
+
+def test_a_vast_deletion_is_counted_by_a_job_and_then_confirmed(server, new_page):
+    site, page = server.site, new_page()
+    project = make_project(site, [*plain_texts(QUICK_MATCHES + 1), "This one stays."])
+    server.sign_in(page)
+    page.goto(f"{server.url}/projects/{project.name}/delete/documents?search=oslo")
+    page.get_by_role("button", name="Count them").click()
+    expect(page.locator("#deletion")).to_contain_text("2,001 documents, with their text", timeout=120_000)
+    assert len(ids_of(site, project)) == QUICK_MATCHES + 2
+    page.get_by_role("button", name="Delete for good").click()
+    expect(page.locator("#changes")).to_contain_text("Deleted 2,001 documents.", timeout=120_000)
+    assert len(ids_of(site, project)) == 1
 
 
 def test_one_key_fixes_dismisses_or_undoes_a_likely_mistake(server, new_page):

@@ -9,6 +9,7 @@ from spanloop import uploads
 from spanloop.curating import deletion
 from spanloop.curating.bulk import LabelHits
 from spanloop.curating.deletion import DeleteDocuments, DeleteProject, UndoImport, chosen_ids
+from spanloop.curating.vast_deletion import DeleteMatches
 from spanloop.errors import ConflictError, InputError, UnavailableError
 from spanloop.importing.options import ImportFile, ImportRequest
 from spanloop.store import import_log, jobs, labels, models, projects, vocabulary
@@ -179,3 +180,22 @@ def test_a_deletion_that_has_no_room_to_rewrite_the_files_ends_and_says_so(site,
     outcome = DeleteDocuments.of(ids_of(site, project)[:1]).perform(site, project.id, lambda *_: None)
     assert outcome.message.startswith("Deleted 1 document.\nThe database's files keep a copy")
     assert len(ids_of(site, project)) == 1
+
+
+def test_matches_go_only_if_they_are_as_many_as_were_counted_and_leave_no_trace_of_the_search(site):
+    project, admin = make_project(site, [f"One {SECRET}.", "Another."]), make_user(site, "admin")
+    counting = DeleteMatches(user_id=admin.id, wanted=Filter("all", search=SECRET))
+
+    def done(operation):
+        run_job(site, job_id := run(site, project, operation).job)
+        return ask(site, jobs.by_id, job_id)
+
+    count = done(counting)
+    assert counting.loss_counted_by(count).documents == 1
+    assert counting.model_copy(update={"wanted": Filter("all", search="one")}).loss_counted_by(count) is None
+    add_records(site, project, [f"A late {SECRET}."])
+    assert done(counting.model_copy(update={"confirmed": "1"})).error == deletion.CHANGED
+    assert len(finals(site, project)) == 3
+    run_job(site, done(counting.model_copy(update={"confirmed": "2"})).result["job"])
+    assert len(finals(site, project)) == 1
+    assert all(name.startswith("records-") for name in traces(site))  # the files that this test imported
