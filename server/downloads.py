@@ -49,7 +49,10 @@ def exported_file(job_id: int) -> Response:
         raise NotFoundError(
             f"Job {job_id} has no file. An export's file is there once it is done, for a day."
         )
-    name = _export_name(ExportOptions.model_validate(job.parameters))
+    if job.parameters == answer_sheet.JOB_PARAMETERS:
+        name = _answers_name("xlsx")
+    else:
+        name = _export_name(ExportOptions.model_validate(job.parameters))
     return send_file(path, BINARY, as_attachment=True, download_name=name, conditional=False)
 
 
@@ -60,7 +63,7 @@ def sheet_of_answers(kind: sheets.Kind) -> Response:
         with site.database.read() as connection:
             yield from sheets.csv_lines(*answer_sheet.of_project(site, connection, project))
 
-    name = f"{project.name}-answers.{kind}"
+    name = _answers_name(kind)
     if kind == "csv":
         return Response(stream(), mimetype=BINARY, headers=_attachment(name))
     file = tempfile.TemporaryFile(dir=site.settings.home)  # noqa: SIM115 (the response closes it)
@@ -76,6 +79,10 @@ def zipped_model(number: int) -> Response:
     shipment.write_zip(file)
     file.seek(0)
     return send_file(file, "application/zip", as_attachment=True, download_name=f"{shipment.name}.zip")
+
+
+def _answers_name(kind: sheets.Kind) -> str:
+    return f"{current_project().name}-answers.{kind}"
 
 
 def _export_name(options: ExportOptions) -> str:

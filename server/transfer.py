@@ -3,7 +3,7 @@
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from spanloop import limits, uploads
+from spanloop import answer_sheet, limits, uploads
 from spanloop.errors import ConflictError, InputError
 from spanloop.exporting import ExportOptions
 from spanloop.formats.reading import FORMATS
@@ -104,3 +104,17 @@ def export() -> ResponseReturnValue:
     except ConflictError as error:
         return export_form(str(error))
     return redirect(url_for(".export_form", project=current_project().name), 303)
+
+
+@blueprint.post("/export/answers")
+@allow("admin")
+def export_answers() -> ResponseReturnValue:
+    """A workbook can't be sent until it is whole, so a large one is a job."""
+    project = current_project()
+    with reading() as connection:
+        count = totals.of_project(connection, project.id).documents
+    if count <= answer_sheet.QUICK_EXCEL_ROWS:
+        return downloads.sheet_of_answers("xlsx")
+    with writing() as connection:
+        jobs.enqueue(connection, project.id, "export", answer_sheet.JOB_PARAMETERS)
+    return redirect(url_for(".export_form", project=project.name), 303)

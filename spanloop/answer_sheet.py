@@ -1,7 +1,7 @@
 """Answers as a table, with one row for each document."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import islice
 from typing import Any
@@ -14,10 +14,15 @@ from spanloop.fields.scoring import truth_of
 from spanloop.fields.values import Field
 from spanloop.formats.known_values import OWN_DOUBTS, OWN_KEYS, OWN_REMARKS, OWN_SEPARATOR
 from spanloop.site import Site
-from spanloop.store import documents, fields, labels
+from spanloop.store import documents, fields, labels, totals
 from spanloop.store.projects import Project
+from spanloop.wording import counted
 
 Cell = str | Decimal
+
+JOB_PARAMETERS = {"answers": "xlsx"}
+"""Those of an export job that writes a project's answers for Excel."""
+QUICK_EXCEL_ROWS = 5000
 
 _EXACT_IN_EXCEL = re.compile(r"-?(?:0|[1-9][0-9]{0,10})(?:\.[0-9]{1,4})?")  # it keeps 15 digits
 _DOCUMENTS_AT_ONCE = 200
@@ -69,7 +74,10 @@ class AnswerSheet:
 
 
 def of_project(
-    site: Site, connection: Connection, project: Project
+    site: Site,
+    connection: Connection,
+    project: Project,
+    on_progress: Callable[[float | None, str], None] = lambda fraction, message: None,
 ) -> tuple[list[str], Iterator[list[Cell]]]:
     """The header and the rows: what is known, and elsewhere what the live model answered."""
     wanted = fields.load(connection, project.id)
@@ -77,7 +85,10 @@ def of_project(
 
     def rows() -> Iterator[list[Cell]]:
         every = documents.every(connection, labels.load(connection, project.id))
+        done, count = 0, totals.of_project(connection, project.id).documents
         while some := list(islice(every, _DOCUMENTS_AT_ONCE)):
+            on_progress(done / count, f"{done:,} of {counted(count, 'row')}")
+            done += len(some)
             stored = reviewing.stored_answers(site, connection, project, [document.id for document in some])
             for document in some:
                 truths = {name: truth_of(field, document) for name, field in wanted.items()}

@@ -135,7 +135,7 @@ def test_from_pdfs_and_a_sheet_to_answers_that_are_tried_and_reviewed(server, ne
 
     page.goto(f"{address}/export")
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download for Excel").click()
+        page.get_by_role("button", name="Download for Excel").click()
     header, *rows = openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes())).active.values
     totals = {row[header.index("file")]: row[header.index("total")] for row in rows}
     assert totals == {each.name: float(each.total) for each in [*known, unknown]}

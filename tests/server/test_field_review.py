@@ -1,9 +1,15 @@
 import csv
 import io
 import json
+import re
 
+import openpyxl
+
+from spanloop import answer_sheet
 from spanloop.fields import reviewing
 from spanloop.fields.answers import Answer, Candidate
+from spanloop.store import jobs
+from spanloop.worker.jobs import run_job
 from tests.pdf_files import make_pdf
 from tests.projects import ask, make_project, plain_texts, stored_documents
 from tests.test_pdf_imports import add_files
@@ -55,3 +61,25 @@ def test_pages_are_served_only_within_their_project(site, visitor):
     assert person.get(f"{own}/3/image").status_code == 404
     for rest in "", "/1", "/1/image":
         assert person.get(f"/api/projects/{other.name}/{path}{rest}").status_code == 404
+
+
+def test_a_large_workbook_of_answers_is_a_job_and_holds_what_a_small_one_does(site, visitor, monkeypatch):
+    admin = visitor("admin")
+    project = make_project(
+        site, [{"id": "a", "text": "Ada pays.", "fields": {"payer": "Ada"}}, "Nobody pays."]
+    )
+
+    def rows(response):
+        with response:
+            assert f"{project.name}-answers.xlsx" in response.headers["Content-Disposition"]
+            return list(openpyxl.load_workbook(io.BytesIO(response.data)).active.values)
+
+    at_once = rows(admin.post(f"/projects/{project.name}/export/answers"))
+    assert at_once[1][:4] == ("a", None, "Ada", "known")
+    monkeypatch.setattr(answer_sheet, "QUICK_EXCEL_ROWS", 1)
+    assert admin.post(f"/projects/{project.name}/export/answers").status_code == 303
+    (job,) = ask(site, jobs.newest, project.id, "export", 2)
+    run_job(site, job.id)
+    page = admin.get(f"/projects/{project.name}/export").text
+    assert "Wrote the answers of 2 documents." in page
+    assert rows(admin.get(re.search(r'href="([^"]+)">Download<', page)[1])) == at_once
