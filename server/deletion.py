@@ -96,11 +96,12 @@ def _confirm_after_counting(choice: Filtering, title: str, back_to: str) -> Resp
         return redirect(again, 303)
     with reading() as connection:
         status = live_status(connection, "curate")
-    loss = status["watched"] and deletion.loss_counted_by(status["watched"])
+    count = status["watched"] and deletion.counted_by(status["watched"])
     return render_template(
         "delete.html",
         title=title,
-        loss=loss,
+        loss=count and count.loss,
+        confirmation=count and count.confirmation,
         back_to=back_to,
         problem=None,
         more_than=QUICK_MATCHES,

@@ -15,6 +15,7 @@ QUICK_DOCUMENTS = 1000
 """A change to the reviews of more than these is a job."""
 BATCH_DOCUMENTS = 200
 """So many are changed in one transaction, which an annotator who saves may have to wait for."""
+LEFT_TO_A_JOB = "This takes a while, so a job is doing it."
 
 OnProgress = Callable[[float | None, str], None]
 Item = TypeVar("Item")
@@ -46,12 +47,20 @@ class Operation(BaseModel, ABC):
         if is_quick:
             return self.perform(site, project_id, no_progress)
         with site.database.write() as connection:
-            projects.lock(connection, project_id)
-            job = jobs.enqueue_once(connection, project_id, "curate", self.job_parameters())
-        return Outcome(message="This takes a while, so a job is doing it.", job=job)
+            return Outcome(message=LEFT_TO_A_JOB, job=self.queue(connection, project_id))
+
+    def queue(self, connection: Connection, project_id: int) -> int:
+        projects.lock(connection, project_id)
+        return jobs.enqueue_once(connection, project_id, "curate", self.job_parameters())
 
     def job_parameters(self) -> dict[str, Any]:
         return {"operation": type(self).__name__, "arguments": self.model_dump(mode="json")}
+
+
+class Continued(Outcome):
+    """A job's outcome, with another job that is queued as it finishes, and so not if it is cancelled."""
+
+    following: Operation = Field(exclude=True)
 
 
 def no_progress(_fraction: float | None, _message: str) -> None:

@@ -6,7 +6,7 @@ from sqlalchemy import inspect, select
 from sqlalchemy import text as sql
 
 from spanloop import uploads
-from spanloop.curating import deletion
+from spanloop.curating import deletion, vast_deletion
 from spanloop.curating.bulk import LabelHits
 from spanloop.curating.deletion import DeleteDocuments, DeleteProject, UndoImport, chosen_ids
 from spanloop.curating.vast_deletion import DeleteMatches
@@ -182,7 +182,7 @@ def test_a_deletion_that_has_no_room_to_rewrite_the_files_ends_and_says_so(site,
     assert len(ids_of(site, project)) == 1
 
 
-def test_matches_go_only_if_they_are_as_many_as_were_counted_and_leave_no_trace_of_the_search(site):
+def test_matches_go_only_if_they_are_the_ones_counted_and_leave_no_trace_of_the_search(site):
     project, admin = make_project(site, [f"One {SECRET}.", "Another."]), make_user(site, "admin")
     counting = DeleteMatches(user_id=admin.id, wanted=Filter("all", search=SECRET))
 
@@ -190,12 +190,32 @@ def test_matches_go_only_if_they_are_as_many_as_were_counted_and_leave_no_trace_
         run_job(site, job_id := run(site, project, operation).job)
         return ask(site, jobs.by_id, job_id)
 
-    count = done(counting)
-    assert counting.loss_counted_by(count).documents == 1
-    assert counting.model_copy(update={"wanted": Filter("all", search="one")}).loss_counted_by(count) is None
+    def confirmed():
+        return counting.model_copy(update={"confirmed": counting.counted_by(done(counting)).confirmation})
+
+    count, stale = done(counting), confirmed()
+    assert counting.counted_by(count).loss.documents == 1
+    assert counting.model_copy(update={"wanted": Filter("all", search="one")}).counted_by(count) is None
+    run(site, project, DeleteDocuments.of(ids_of(site, project)[:1]))
     add_records(site, project, [f"A late {SECRET}."])
-    assert done(counting.model_copy(update={"confirmed": "1"})).error == deletion.CHANGED
-    assert len(finals(site, project)) == 3
-    run_job(site, done(counting.model_copy(update={"confirmed": "2"})).result["job"])
+    assert done(stale).error == deletion.CHANGED
+    assert len(finals(site, project)) == 2
+    run_job(site, done(confirmed()).result["job"])
     assert len(finals(site, project)) == 1
     assert all(name.startswith("records-") for name in traces(site))  # the files that this test imported
+
+
+def test_a_deletion_that_is_cancelled_while_it_looks_for_its_matches_queues_nothing(site, monkeypatch):
+    project, admin = make_project(site, plain_texts(2)), make_user(site, "admin")
+    operation = DeleteMatches(user_id=admin.id, wanted=Filter("all", search="Oslo"))
+    run_job(site, job_id := run(site, project, operation).job)
+    operation.confirmed = operation.counted_by(ask(site, jobs.by_id, job_id)).confirmation
+    job_id = run(site, project, operation).job
+
+    def cancelling(*arguments):
+        ask(site, jobs.cancel, job_id)
+        return chosen_ids(*arguments)
+
+    monkeypatch.setattr(vast_deletion, "chosen_ids", cancelling)
+    run_job(site, job_id)
+    assert (ask(site, jobs.by_id, job_id).state, ask(site, jobs.unfinished, project.id)) == ("cancelled", [])
