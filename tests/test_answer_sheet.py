@@ -1,8 +1,10 @@
 import csv
 import io
+import tempfile
 from decimal import Decimal
 
 import openpyxl
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -67,3 +69,16 @@ def test_no_formula_starts_where_a_spreadsheet_cuts_at_semicolons():
     content = saved("csv", ["id", "party"], [["1", "Acme;=1+1;x\n@SUM(1); -3"]]).getvalue().decode()
     cells = [cell for line in content.splitlines() for cell in line.split(";")]
     assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+
+
+def test_a_workbook_that_is_given_up_leaves_no_rows_on_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+    def rows():
+        yield ["Ada"]
+        assert list(tmp_path.iterdir())
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        saved("xlsx", ["name"], rows())
+    assert not list(tmp_path.iterdir())

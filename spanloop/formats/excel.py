@@ -4,7 +4,7 @@ import datetime
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import suppress
 from decimal import Decimal
 from itertools import chain, islice
 from typing import IO, Any
@@ -86,12 +86,24 @@ def write_sheet(file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[
         cell.data_type, cell.quotePrefix = "s", True  # the prefix keeps it text when someone edits it
         return cell if value else None
 
-    with closing(workbook):
+    try:
         for number, row in enumerate(chain([header], rows)):
             if number == _MOST_ROWS:
                 raise InputError(f"An Excel sheet holds only {_MOST_ROWS:,} rows. Write a .csv instead.")
             sheet.append(list(map(cell_of, row)))
         workbook.save(file)
+    except BaseException:
+        _discard(sheet)
+        raise
+
+
+def _discard(sheet: Any) -> None:
+    """Its rows are in a temporary file, which openpyxl would remove only when the process ends."""
+    with suppress(Exception):  # it may be closed already, or the disk full
+        sheet.close()
+    if sheet._writer:
+        with suppress(FileNotFoundError):
+            sheet._writer.cleanup()
 
 
 def _rows(file: InputFile, sheet: Any, value: Callable[[Any], Any]) -> Iterator[tables.Row]:
