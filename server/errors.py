@@ -7,13 +7,14 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, InternalServerError, RequestEntityTooLarge, Unauthorized
 
-from spanloop import disk
+from spanloop import disk, limits
 from spanloop.errors import ConflictError, ForbiddenError, NotFoundError, SpanloopError, UnavailableError
 
 from .context import is_api
 from .receiving import TOO_LARGE
 
 _STATUS = {ForbiddenError: 403, NotFoundError: 404, ConflictError: 409, UnavailableError: 503}
+_TOO_LARGE_FOR_STRANGERS = f"Until you sign in, a request may have {limits.STRANGER_BYTES // 1024} KB."
 _CODE = {
     400: "invalid",
     401: "unauthorized",
@@ -47,7 +48,7 @@ def _http(error: HTTPException) -> ResponseReturnValue:
         wanted = request.full_path.rstrip("?") if request.method == "GET" and request.path != "/" else None
         return redirect(url_for("auth.sign_in", next=wanted), 303)
     if isinstance(error, RequestEntityTooLarge):
-        return _respond(413, TOO_LARGE)
+        return _respond(413, TOO_LARGE if g.get("user") else _TOO_LARGE_FOR_STRANGERS)
     if isinstance(error, InternalServerError) and disk.is_full(error.original_exception):
         return _respond(503, disk.FULL)
     if isinstance(error, InternalServerError):

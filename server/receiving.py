@@ -55,7 +55,8 @@ class _Dropped(io.RawIOBase):
 class _Body(OverflowableBuffer):
     """Takes room on the disk only as far as its sender may.
 
-    The rest is still read, since a client that is cut off while it sends never sees the answer.
+    The rest is still read, since a client that is cut off while it sends never sees the answer. `allowed`
+    asks the database from the thread that serves all sockets, so only a body too large for memory calls it.
     """
 
     def __init__(self, overflow: int, allowed: Callable[[], int]) -> None:
