@@ -27,11 +27,10 @@ from bench.prediction_peers import (
     SPACY_PIPELINE,
     Predictor,
     plain_recipe,
-    seconds,
     spacy_recogniser,
     token_classification,
 )
-from bench.results import table
+from bench.results import seconds, table
 from bench.tools.ours import NO_TRAINING
 from spanloop.model.boundary import BoundaryModel
 from spanloop.model.encoders import ENGLISH

@@ -1,6 +1,5 @@
 """Other ways from text to spans, to time ours against. Each takes a list of texts."""
 
-import time
 from collections.abc import Callable, Sequence
 
 import click
@@ -9,6 +8,7 @@ import torch
 import transformers
 from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer
 
+from bench.results import seconds
 from spanloop.model.hardware import best_device
 
 Predictor = Callable[[list[str]], object]
@@ -18,12 +18,6 @@ TRIAL_TEXTS = 64
 STRIDE = 32
 SPACY_PIPELINE = "en_core_web_sm"
 PLAIN_LENGTH = PLAIN_BATCH = 64
-
-
-def seconds(predictor: Predictor, texts: list[str]) -> float:
-    started = time.perf_counter()
-    predictor(texts)
-    return time.perf_counter() - started
 
 
 def token_classification(encoder: str, labels: Sequence[str], texts: list[str]) -> tuple[Predictor, int]:

@@ -20,8 +20,8 @@ from sqlalchemy import func, select
 
 from bench import large_site
 from bench.corpora import ARGUMENT
-from bench.prediction_peers import seconds, token_classification
-from bench.results import table
+from bench.prediction_peers import token_classification
+from bench.results import seconds, table
 from bench.tools.ours import NO_TRAINING
 from spanloop import schedule, trained
 from spanloop.importing.options import ImportFile, ImportRequest

@@ -1,4 +1,4 @@
-"""Keeping each run's result in a file, so that a long benchmark can be stopped and taken up again."""
+"""Results: timing them, showing them, and keeping them so that a long benchmark can be taken up again."""
 
 import json
 import time
@@ -14,6 +14,12 @@ option = click.option(
     default=Path(__file__).parent / "results",
     help="Runs whose file is in this folder are not repeated.",
 )
+
+
+def seconds(action: Callable[..., object], *arguments: Any) -> float:
+    started = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - started
 
 
 def kept(results: Path, name: str, run: Callable[[], Any]) -> Any:

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import click
 import requests
 
-from bench.results import table
+from bench.results import seconds, table
 from bench.tools.base import Record, Rounds, SpansOf, Tool
 from bench.tools.doccano import Doccano
 from bench.tools.label_studio import LabelStudio
@@ -39,12 +39,6 @@ class Figure(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.value:,.{0 if self.value >= 100 or self.unit == '' else 1}f}{self.unit}"
-
-
-def seconds(action: Callable[..., object], *arguments: Any) -> float:
-    started = time.perf_counter()
-    action(*arguments)
-    return time.perf_counter() - started
 
 
 def made_up(corpus: Path, count: int) -> list[Record]:
