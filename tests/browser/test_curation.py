@@ -12,6 +12,7 @@ def test_hits_are_labelled_in_bulk_and_undone_and_a_document_is_deleted(server, 
     project = make_project(site, plain_texts(3))
     server.sign_in(page)
     page.goto(f"{server.url}/projects/{project.name}/search")
+    expect(page.get_by_label("Text or id")).to_be_focused()
     page.keyboard.type("oslo\n")
     page.locator("[name=hit]").nth(1).uncheck()
     page.get_by_label("Label hits as").select_option("LOC")

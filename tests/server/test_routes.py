@@ -1,6 +1,8 @@
 """Every route in the application's own table, with every kind of visitor. A new route is walked unasked."""
 
+import io
 import re
+import zipfile
 from typing import NamedTuple
 
 import pytest
@@ -154,6 +156,14 @@ def test_to_a_non_member_a_project_is_the_same_as_none(site, app, visitor, secre
             assert SECRET not in real.text, route
 
 
+def words_in(response):
+    with response:
+        if not zipfile.is_zipfile(file := io.BytesIO(response.data)):
+            return response.text
+    with zipfile.ZipFile(file) as archive:
+        return b"".join(map(archive.read, archive.namelist())).decode()
+
+
 @pytest.mark.parametrize("role", ["reviewer", "admin"])
 def test_no_id_or_search_reaches_into_another_project(site, app, visitor, secret, role):
     project = make_project(site, ["some text"])
@@ -163,7 +173,8 @@ def test_no_id_or_search_reaches_into_another_project(site, app, visitor, secret
         queries = [f"?job={secret['job']}", "?show=all&search=Ada"] if route.method == "GET" else []
         for query in ["", *queries]:
             response = route.ask(person, query, project=project.name, **secret)
-            assert not [word for word in hidden if re.search(rf"{word}\b", response.text)], (route, query)
+            words = words_in(response)
+            assert not [word for word in hidden if re.search(rf"{word}\b", words)], (route, query)
             if re.search(r"<id:(?!person>)", route.pattern):
                 assert response.status_code in (400, 403, 404), route
 
