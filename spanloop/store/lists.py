@@ -43,7 +43,8 @@ def _write(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
     column, listed = (compiler.process(each, **options) for each in element.clauses)
     if compiler.dialect.name == "sqlite":
         return f"{column} IN (SELECT value FROM json_each({listed}))"
-    return f"{column} = ANY({listed})"
+    # If PostgreSQL could see how short the list is, it would think it worth planning anew every time.
+    return f"{column} = ANY(ARRAY(SELECT unnest({listed})))"
 
 
 def among(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:

@@ -5,7 +5,19 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Double, Select, bindparam, exists, func, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Double,
+    Select,
+    bindparam,
+    exists,
+    func,
+    literal_column,
+    or_,
+    select,
+    update,
+)
 
 from spanloop.errors import ConflictError
 from spanloop.store.columns import RowId
@@ -48,6 +60,7 @@ _USER, _PROJECT, _NOW = (
     bindparam("project", type_=RowId),
     bindparam("now", type_=Double),
 )
+_ONE: ColumnElement[int] = literal_column("1")  # with a parameter for a limit, PostgreSQL keeps no plan
 _TASK = select(*tasks.c[Task._fields])
 _IN_PROJECT = tasks.c.project_id == _PROJECT
 # Where the documents are known, `+ 0` keeps SQLite from walking the project's index instead of theirs.
@@ -73,7 +86,7 @@ _RANGES: dict[_Range, ColumnElement[bool]] = {
     "above": _UNASSIGNED & (tasks.c.generation > _USER),
 }
 # Asked only whether one exists, PostgreSQL hopes to meet it soon, and may read every task to find none.
-_FIRST = select(tasks.c.id).where(_IN_PROJECT).order_by(tasks.c.kind.desc(), *QUEUE_ORDER).limit(1)
+_FIRST = select(tasks.c.id).where(_IN_PROJECT).order_by(tasks.c.kind.desc(), *QUEUE_ORDER).limit(_ONE)
 _RARE_TASKS = select(
     *(
         _FIRST.where(rare).scalar_subquery()
@@ -213,7 +226,7 @@ def _head(kind: Kind, where: _Range, skipped: bool, lock: bool) -> Select[*tuple
         ~among(tasks.c.document_id, "exclude"),
         visible(tasks),
     )
-    first = query.order_by(*QUEUE_ORDER).limit(1)
+    first = query.order_by(*QUEUE_ORDER).limit(_ONE)
     # Two people may reach the same row together. PostgreSQL locks it for the first and the second
     # steps over it; SQLite has one writer at a time, so the second sees the first one's lease.
     return first.with_for_update(skip_locked=True, of=tasks) if lock else first
