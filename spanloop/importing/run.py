@@ -67,6 +67,8 @@ def import_records(
         with database.write() as connection:
             staging.commit(connection)
             on_commit(connection, staging.report)
+    except SystemExit:  # a worker that must stop has no time to remove rows, so its next attempt does
+        raise
     except BaseException:
         with suppress(UnavailableError):  # the rows stay hidden, and the next import clears them
             imports.discard(database, staging.id)

@@ -125,4 +125,4 @@ def test_a_long_job_does_not_hold_up_another_project_and_no_worker_outlives_the_
     workers = descendants(rig.server.pid)
     rig.server.kill()
     wait_until_gone(workers)
-    assert rig.job(stuck).state == "queued"
+    assert (rig.job(stuck).state, rig.job(stuck).deaths) == ("queued", 0)
