@@ -1,3 +1,4 @@
+import math
 import os
 from itertools import count
 
@@ -82,6 +83,15 @@ def site(tmp_path, database_url):
         check_running_counts(site)
     finally:
         site.database.close()
+
+
+@pytest.fixture(scope="module")
+def fixed_steps():
+    """Trainings in this process take as many steps on a slow machine as on a quick one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPANLOOP_TRAIN_SECONDS", "0.01")
+        patch.setattr("spanloop.model.training.MOST_OVERTIME", math.inf)
+        yield
 
 
 @pytest.fixture

@@ -40,9 +40,10 @@ def test_retrain_cancel_roll_back_and_see_the_progress(installation, new_page):
     installation.environment["SPANLOOP_RETRAIN_AFTER_REVIEWS"] = "1000"
     installation.import_records("trips", travel_records(60))
     installation.import_records("trips", travel_records(30, seed=1), "--held-out")
+    installation.import_records("long", travel_records(600))  # so that there is time to cancel
     page = new_page()
     page.goto(installation.serve())
-    page.goto(f"{installation.url}/projects/trips/models")
+    page.goto(f"{installation.url}/projects/long/models")
     retrain = page.get_by_role("button", name="Retrain now")
 
     retrain.click()
@@ -51,6 +52,7 @@ def test_retrain_cancel_roll_back_and_see_the_progress(installation, new_page):
     expect(page.locator("#activity")).not_to_contain_text("Training")
     expect(page.get_by_text("There is no model yet")).to_be_visible()
 
+    page.goto(f"{installation.url}/projects/trips/models")
     for number in (1, 2):
         retrain.click()
         expect(page.locator("#history tbody tr")).to_have_count(number, timeout=TRAINING)
@@ -84,8 +86,11 @@ def test_a_table_of_long_texts_is_previewed_cut_and_exported(server, new_page, t
     page.get_by_label("Files").first.set_input_files(tmp_path / "table.csv")
     page.get_by_role("button", name="Upload").click()
 
+    expect(page.get_by_label("Text column")).to_be_visible()
+    page.wait_for_load_state()  # the script that follows the choice
     page.get_by_label("Text column").select_option("south")
     expect(page.get_by_text("These documents are long")).to_be_visible()
+    page.wait_for_load_state()
     page.get_by_label("Cut documents").select_option("sentences")
     expect(page.locator("#preview td.excerpt").nth(1)).to_have_text("Ada walked for 1 hours.")
     page.get_by_label("Labels, with commas").fill("PER")

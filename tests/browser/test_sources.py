@@ -13,6 +13,7 @@ def test_a_rule_is_previewed_saved_and_named_on_its_suggestions(server, new_page
     page.goto(f"{server.url}/projects/{project.name}/sources")
     page.get_by_role("link", name="Regular expression").click()
     page.get_by_label("Label that it marks").fill("LOC")
+    page.wait_for_load_state()  # the script that follows the typing
     page.get_by_label("Expression").fill("to (")
     expect(page.locator("#preview")).to_contain_text("can't be read")
     page.get_by_role("button", name="Save").click()

@@ -32,9 +32,9 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def spanloop(home):
+def spanloop(home, fixed_steps):
     def run(*arguments, records=(), fails=False):
-        variables = {"SPANLOOP_HOME": str(home), "SPANLOOP_TRAIN_SECONDS": "1"}
+        variables = {"SPANLOOP_HOME": str(home)}
         (home / "records.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
         typed = [str(home / "records.jsonl" if each == RECORDS else each) for each in arguments]
         result = CliRunner().invoke(main, typed, env=variables, catch_exceptions=False)

@@ -97,7 +97,7 @@ def test_an_export_is_streamed_or_made_by_a_job(served):
 
 
 def test_a_prediction_does_not_wait_behind_a_training(served):
-    served.call("/projects/trips/predict", {"texts": []})  # warm
+    served.call("/projects/trips/predict", {"texts": [TEXT]})  # warm
     path = f"/projects/trips/jobs/{served.call('/projects/trips/train', {})['id']}"
     wait_for(lambda: served.call(path)["state"] == "running")
     answer = served.call("/projects/trips/predict", {"texts": [TEXT, ""]})

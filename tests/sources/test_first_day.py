@@ -11,9 +11,8 @@ from tests.travel import travel_records, unlabelled
 
 
 @pytest.fixture
-def spanloop(tmp_path, monkeypatch):
+def spanloop(tmp_path, monkeypatch, fixed_steps):
     monkeypatch.setenv("SPANLOOP_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("SPANLOOP_TRAIN_SECONDS", "4")
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, code=0):
