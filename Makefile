@@ -55,12 +55,17 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit("Spanloop needs Python 3.11 or newer. Try: make PYTHON=python3.11 run" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv .venv
 
+# pip does this for any install but an editable one.
+COMPILE = $(BIN)/python -m compileall -q spanloop server worker
+
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -c constraints.txt -e .
+	$(COMPILE)
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	$(COMPILE)
 	touch $@ .venv/installed
 
 node_modules/.package-lock.json: package-lock.json
