@@ -23,14 +23,14 @@ def notices() -> ResponseReturnValue:
 
 
 def live_status(connection: Connection, watching: jobs.Kind | None = None) -> dict[str, Any]:
-    """What `activity.html` shows. `?job=` names an interactive job whose result the page waits for."""
+    """What `activity.html` shows. `?job=` names a job whose result the page waits for."""
     project, settings = projects.by_id(connection, current_project().id), current_site().settings
     watched = jobs.find(connection, project.id, request.args.get("job", 0, type=int))
     latest = jobs.lately(connection, project.id)
     found = activity.notices(connection, project, settings)
     if (
         watched
-        and watched.state == "queued"
+        and (watched.state, watched.lane) == ("queued", "interactive")  # the notices cover the other lane
         and (problem := activity.worker_problem(connection, settings, watched.lane))
     ):
         found.append(activity.Notice("warning", problem))

@@ -1,6 +1,6 @@
 """The Upload and Export pages."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from spanloop import answer_sheet, limits, uploads
@@ -117,4 +117,5 @@ def export_answers() -> ResponseReturnValue:
         return downloads.sheet_of_answers("xlsx")
     with writing() as connection:
         jobs.enqueue(connection, project.id, "export", answer_sheet.JOB_PARAMETERS)
+    flash("A job is writing the workbook. It will be under Files, at the foot of this page.", "info")
     return redirect(url_for(".export_form", project=project.name), 303)
