@@ -37,7 +37,8 @@ def import_records(
     for import_id in abandoned:
         imports.discard(database, import_id)
     with database.write() as connection:
-        before = totals.of_project(connection, project_id).documents
+        documents = totals.of_project(connection, project_id).documents
+        reviews = totals.verdicts(connection, project_id).total()
         staging = Staging(connection, project_id, [source.name for source in reader.sources], options)
     reader.on_progress = on_progress
     try:
@@ -48,14 +49,17 @@ def import_records(
             for batch in _batches(reader)
             for part in _batches(split_batch(database, project_id, batch, options.split))
         )
-        read, refreshed_at = 0, before
+        read, refreshed_at = 0, (documents, reviews)
         for batch in batches:
             database.write_each(batch, staging.add)
             # It takes seconds in a large site, so lesser growth is left to PostgreSQL's own upkeep.
-            if (size := before + staging.report.documents) > _GROWTH_BEFORE_REFRESH * refreshed_at:
+            sizes = documents + staging.report.documents, reviews + staging.report.reviews
+            if any(
+                now > _GROWTH_BEFORE_REFRESH * then for now, then in zip(sizes, refreshed_at, strict=True)
+            ):
                 with database.write() as connection:
                     imports.refresh_statistics(connection)
-                refreshed_at = size
+                refreshed_at = sizes
             read += len(batch)
             on_progress(reader.progress, f"{counted(read, 'record')} read")
         staging.stop_at_problems(1)
