@@ -11,6 +11,7 @@ from spanloop.sources.voting import Opinion
 from spanloop.spans import Span, Suggestion
 from spanloop.store.database import in_chunks, upsert
 from spanloop.store.labels import LabelSet
+from spanloop.store.lists import among
 from spanloop.store.narrowing import for_latest
 from spanloop.store.queue import QUEUE_ORDER
 from spanloop.store.sources import Source
@@ -21,10 +22,10 @@ MOST_RAISED = 4
 _SAMPLED_STRETCHES = 10
 _MOST_REVIEWS_EACH = 4  # where documents have more, fewer of them are measured
 
-_FOUND = select(source_spans).where(source_spans.c.document_id.in_(bindparam("ids", expanding=True)))
+_FOUND = select(source_spans).where(among(source_spans.c.document_id, "ids"))
 _IMPORTED = (
     select(*predictions.c["document_id", "import_id", "suggestions"])
-    .where(predictions.c.document_id.in_(bindparam("ids", expanding=True)))
+    .where(among(predictions.c.document_id, "ids"))
     .order_by(predictions.c.import_id)
 )
 
